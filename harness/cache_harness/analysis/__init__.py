@@ -1,0 +1,1 @@
+"""Replay of calls through the caches, and what explains each miss."""

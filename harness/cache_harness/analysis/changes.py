@@ -1,0 +1,140 @@
+"""What changed between a call and its parent, in prompt order."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from cache_harness.core.models import canonical_name
+from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
+from cache_harness.core.usage import Volatile
+from cache_harness.core.volatile import volatile_change
+
+Blocks = Sequence[Block]
+
+
+class Change(Struct, frozen=True):
+    cause: str
+    position: int  # how many of the new prompt's blocks come before it
+    path: str
+    name: str | None = None
+    volatile: Volatile | None = None
+
+
+def find_changes(parent: Prompt, prompt: Prompt, compare_history: bool = True) -> list[Change]:
+    changes = list(_setting_changes(parent, prompt))
+    if (
+        not digests_of(prompt.blocks).startswith(digests_of(parent.blocks))
+        or parent.system_end != prompt.system_end
+    ):
+        found = [
+            _tools_change(parent.blocks[: parent.tools_end], prompt.blocks[: prompt.tools_end]),
+            _system_change(parent, prompt),
+            _history_change(parent.history, prompt.history, prompt.system_end) if compare_history else None,
+        ]
+        changes += filter(None, found)
+    return sorted(changes, key=lambda change: change.position)
+
+
+def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
+    if canonical_name(parent.model.name) != canonical_name(prompt.model.name):
+        yield Change("model_changed", 0, "model", prompt.model.name)
+    if parent.settings == prompt.settings:
+        return
+    before, after = ({setting.path: setting for setting in side.settings} for side in (parent, prompt))
+    changed_fields = set()
+    for path, setting in {**before, **after}.items():
+        old, new, field = before.get(path), after.get(path), path.partition(".")[0]
+        if (old and new and old.digest == new.digest) or field in changed_fields:
+            continue
+        changed_fields.add(field)
+        start = setting.start if new else _same_boundary(setting.start, parent, prompt)
+        volatile = volatile_change(old.sketch, new.sketch) if old and new else None
+        yield Change("scope_changed" if setting.is_scope else "params_changed", start, path, None, volatile)
+
+
+def _same_boundary(start: int, parent: Prompt, prompt: Prompt) -> int:
+    return {parent.system_end: prompt.system_end, parent.tools_end: prompt.tools_end, 0: 0}.get(start, 0)
+
+
+def _tools_change(before: Blocks, after: Blocks) -> Change | None:
+    at = _first_difference(before, after)
+    if at is None:
+        return None
+    change = _block_change("tools_changed", before, after, at, 0)
+    if Counter(block.unordered_digest for block in before) != Counter(
+        block.unordered_digest for block in after
+    ):
+        return change
+    if change.cause == "key_order":
+        return change
+    return Change("tools_reordered", at, after[at].path, after[at].name)
+
+
+def _system_change(parent: Prompt, prompt: Prompt) -> Change | None:
+    before = parent.blocks[parent.tools_end : parent.system_end]
+    after = prompt.blocks[prompt.tools_end : prompt.system_end]
+    at = _first_difference(before, after)
+    return None if at is None else _block_change("system_changed", before, after, at, prompt.tools_end)
+
+
+def _history_change(before: Blocks, after: Blocks, start: int) -> Change | None:
+    at = _first_difference(before, after)
+    if at is None or at == len(before) or at == len(after):  # it only grew, or was rewound
+        return None
+    if _lost_leading_messages(before, after, at):
+        return Change("history_truncated", start + at, before[at].message)
+    return _block_change("history_edited", before, after, at, start)
+
+
+def _lost_leading_messages(before: Blocks, after: Blocks, at: int) -> bool:
+    """Whole messages are gone from the front, more of them than a summary put in their place."""
+    if any(block.role == "assistant" for block in before[:at]):
+        return False
+    positions = {block.digest: index for index, block in reversed(list(enumerate(after))) if index >= at}
+    resumed = next(
+        (index for index in range(at, len(before)) if before[index].digest in positions), len(before)
+    )
+    inserted = after[at : positions[before[resumed].digest]] if resumed < len(before) else after[at:]
+    kept = {block.message for block in (*before[:at], *before[resumed:])}
+    gone = {block.message for block in before[at:resumed]} - kept
+    return len(gone) > len({block.message for block in inserted})
+
+
+def _first_difference(before: Blocks, after: Blocks) -> int | None:
+    at = shared_digests(digests_of(before), digests_of(after))
+    return None if at == len(before) == len(after) else at
+
+
+def _block_change(cause: str, before: Blocks, after: Blocks, at: int, start: int) -> Change:
+    """Tell a block that was removed, inserted or rewritten. Removed content has its path in the parent."""
+    old = before[at] if at < len(before) else None
+    new = after[at] if at < len(after) else None
+    old_stays = old is not None and any(_is_same(old, block) for block in after[at + 1 :])
+    new_was_there = new is not None and any(_is_same(new, block) for block in before[at + 1 :])
+    if old and new and old.unordered_digest == new.unordered_digest:
+        return Change("key_order", start + at, _deepest_path(old, new), _name(new))
+    if old and (new is None or (new_was_there and not old_stays) or (old.role != new.role and not old_stays)):
+        return Change(cause, start + at, old.path, _name(old))
+    assert new is not None
+    if old is None or old_stays or (old.kind, old.name) != (new.kind, new.name):
+        return Change(cause, start + at, new.path, _name(new))
+    volatile = volatile_change(old.sketch, new.sketch)
+    return Change(cause, start + at, _deepest_path(old, new), _name(new, old), volatile)
+
+
+def _is_same(first: Block, second: Block) -> bool:
+    return first.name == second.name if first.kind == second.kind == "tool" else first.digest == second.digest
+
+
+def _deepest_path(old: Block, new: Block) -> str:
+    leaves = (leaf for (leaf, digest), (_, was) in zip(new.fields, old.fields, strict=False) if digest != was)
+    return new.path + next(leaves, "")
+
+
+def _name(block: Block, earlier: Block | None = None) -> str:
+    """A tool's name, or else the block's section: the first that differs, if it has several."""
+    if block.kind in ("tool", "tool_call"):
+        return block.name
+    changed = [span for span in block.spans if earlier and span not in earlier.spans]
+    return (changed or [max(block.spans, key=lambda span: span.bytes)])[0].section

@@ -1,0 +1,60 @@
+"""What every cache model is asked, and what it answers."""
+
+from collections.abc import Sequence
+from itertools import accumulate, compress, count
+from operator import attrgetter
+from typing import Protocol
+
+from msgspec import Struct
+from xxhash import xxh3_64_digest
+
+from cache_harness.core.models import canonical_name
+from cache_harness.core.prompt import DIGEST_BYTES, Marker, Prompt
+from cache_harness.core.usage import Usage
+
+
+class Lookup(Struct, frozen=True):
+    prompt: Prompt
+    offsets: Sequence[int]  # offsets[n] is the number of tokens up to the end of the first n blocks
+    time: float = 0
+    ready_time: float = 0  # when the response starts, and what this call writes can be read
+
+    @property
+    def input_tokens(self) -> int:
+        return self.offsets[-1] + self.prompt.closing_tokens
+
+
+class Outcome(Struct, frozen=True):
+    usage: Usage
+    stored_tokens: int = 0  # how much of this prompt a following call could read
+    marked_tokens: int | None = None  # up to the last marker; None where the cache needs no markers
+    expired_tokens: int = 0  # a longer prefix that was stored, but too long ago
+    unreached_tokens: int = 0  # a longer prefix that is alive, but out of reach of `unreached_marker`
+    unreached_marker: Marker | None = None
+    refusal: Marker | None = None  # the provider would answer 400 because of this marker
+
+
+class Cache(Protocol):
+    def serve(self, lookup: Lookup) -> Outcome:
+        """Read what the provider would read, and store what it would store."""
+
+
+def token_offsets(prompt: Prompt) -> list[int]:
+    return list(accumulate(map(attrgetter("tokens"), prompt.blocks), initial=prompt.hidden_tokens))
+
+
+def markers_of(prompt: Prompt) -> list[tuple[int, Marker]]:
+    """Each marker in the blocks, with the number of blocks that it covers."""
+    ends = compress(count(1), map(attrgetter("markers"), prompt.blocks))
+    return [(end, marker) for end in ends for marker in prompt.blocks[end - 1].markers]
+
+
+def keyed_sequence(prompt: Prompt, unit: str = "digest") -> bytes:
+    """The blocks' digests (or pieces), with the model and each setting mixed in where it starts to count."""
+    parts: list[bytes] = list(map(attrgetter(unit), prompt.blocks))
+    mixed = [(0, canonical_name(prompt.model.name).encode())]
+    mixed += [(setting.start, setting.path.encode() + setting.digest) for setting in prompt.settings]
+    for start, value in mixed:
+        if start < len(parts):
+            parts[start] = xxh3_64_digest(value + parts[start][:DIGEST_BYTES]) + parts[start][DIGEST_BYTES:]
+    return b"".join(parts)

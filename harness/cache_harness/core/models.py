@@ -1,0 +1,96 @@
+"""The dated table of models: each one's cache rules, tokenizer and prices."""
+
+import functools
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from cache_harness.core.errors import UserError, unknown_choice
+from cache_harness.core.files import read_text
+from cache_harness.core.usage import Prices
+
+MODELS_VARIABLE = "CACHE_HARNESS_MODELS"
+
+_DATA = Path(__file__).parent / "data"
+_VENDOR = re.compile(r"^(?:.*/)?(?:[a-z-]+\.)*(?=[a-z])")
+_RELEASE = re.compile(
+    r"(?:[-@_]20\d\d-?\d\d-?\d\d|-latest|-v[12](?:[:-]\d+)?$|-00\d$|-preview(?:-\d\d-\d+)?|:\w+$|\[1m\])"
+)
+
+
+class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One row of `data/models.toml`, which explains each field, over its family's defaults."""
+
+    name: str
+    family: str
+    known: bool = True
+    cache: Literal["anthropic", "openai", "automatic", "deepseek", "paged"]
+    tokenizer: str
+    minimum_tokens: int = 0
+    step_tokens: int = 1
+    ttl_seconds: int | None = None
+    lookback: int = 20
+    merges_tool_blocks: bool = True
+    marker_lookup: int = 50
+    capacity_pages: int | None = None
+    tool_prompt_tokens: int = 0
+    forced_tool_prompt_tokens: int = 0
+    deferred_tools: bool = False
+    prices: Prices | None = None
+    source: str = ""
+    unverified: tuple[str, ...] = ()
+
+
+@functools.lru_cache(maxsize=1024)
+def canonical_name(name: str) -> str:
+    """A model's name without what gateways and clouds add: vendor, region, date and dots."""
+    return _RELEASE.sub("", _VENDOR.sub("", name.strip().lower())).replace(".", "-")
+
+
+def find_model(name: str, usual_family: str) -> Model:
+    """The table's row for `name`. A name that suggests no family gets `usual_family`'s rules."""
+    return _find_model(name, usual_family, os.environ.get(MODELS_VARIABLE, ""))
+
+
+def family_of(name: str) -> str | None:
+    families = _built_in_table()["families"]
+    return next((family for family, rules in families.items() if re.search(rules["match"], name)), None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _find_model(name: str, usual_family: str, users_file: str) -> Model:
+    key, table = canonical_name(name), _built_in_table()
+    row = {**table["models"].get(key, {}), **_users_rows(users_file).get(key, {})}
+    if key in table["prices"]:
+        row.setdefault("prices", table["prices"][key])
+    family = row.get("family") or family_of(key) or usual_family
+    if family not in table["families"]:
+        raise unknown_choice("model family", family, table["families"])
+    rules = {field: value for field, value in table["families"][family].items() if field != "match"}
+    try:
+        return msgspec.convert({**rules, **row, "name": name, "family": family, "known": bool(row)}, Model)
+    except msgspec.ValidationError as error:
+        fix = "See docs/models.md for the fields of a row."
+        raise UserError(f"model {key!r}: {error}", file=users_file, fix=fix) from None
+
+
+@functools.cache
+def _built_in_table() -> dict[str, Any]:
+    table = tomllib.loads(read_text(_DATA / "models.toml"))
+    return {**table, "prices": msgspec.json.decode((_DATA / "prices.json").read_bytes())["models"]}
+
+
+@functools.cache
+def _users_rows(file: str) -> dict[str, dict[str, Any]]:
+    if not file:
+        return {}
+    try:
+        rows = msgspec.toml.decode(read_text(Path(file)), type=dict[str, dict[str, dict[str, Any]]])
+    except msgspec.DecodeError as error:
+        raise UserError(str(error), file=file, fix="Write one row a model under [models].") from None
+    return {canonical_name(name): row for name, row in rows.get("models", {}).items()}

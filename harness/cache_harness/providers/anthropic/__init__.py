@@ -1,0 +1,20 @@
+"""Anthropic Messages."""
+
+import re
+
+from cache_harness.providers.anthropic.parse import parse, recognises
+from cache_harness.providers.anthropic.render import render
+from cache_harness.providers.anthropic.reply import read_reply, read_usage, render_reply
+from cache_harness.providers.api import WireApi
+
+API = WireApi(
+    name="anthropic",
+    usual_family="claude",
+    url_path=re.compile(r"/messages$"),
+    recognises=recognises,
+    render=render,
+    parse=parse,
+    read_usage=read_usage,
+    read_reply=read_reply,
+    render_reply=render_reply,
+)

@@ -1,0 +1,40 @@
+"""Messages responses and their usage."""
+
+from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
+from cache_harness.core.usage import Usage
+from cache_harness.providers.anthropic.render import render_content
+
+
+def read_usage(usage: Json) -> Usage | None:
+    if usage.get("input_tokens") is None:
+        return None
+    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    return Usage(
+        input_tokens=usage["input_tokens"] + read + written,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        long_write_tokens=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
+        output_tokens=usage.get("output_tokens") or 0,
+    )
+
+
+def read_reply(response: Json) -> Message:
+    parts: list[Part] = []
+    for block in response["content"]:
+        if block["type"] == "text":
+            parts.append(Text(block["text"]))
+        elif block["type"] == "tool_use":
+            parts.append(ToolCall(block["id"], block["name"], block["input"]))
+    return Message("assistant", tuple(parts), tuple(response["content"]))
+
+
+def render_reply(reply: Message, model: str, reply_id: str) -> Json:
+    return {
+        "id": f"msg_{reply_id}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": render_content(reply),
+        "stop_reason": "tool_use" if reply.tool_calls else "end_turn",
+        "stop_sequence": None,
+    }

@@ -1,0 +1,25 @@
+"""What every wire API offers. Each is written once, and serves the compiler, the logs and the suite."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cache_harness.core.call import Body, Call
+from cache_harness.core.messages import Json, Message, Request
+from cache_harness.core.models import Model
+from cache_harness.core.prompt import Prompt
+from cache_harness.core.usage import Usage
+from cache_harness.providers.blocks import BlockMaker
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WireApi:
+    name: str
+    usual_family: str  # whose cache rules a model of unknown make gets
+    url_path: re.Pattern[str]  # a group `model` names the model, where the body does not
+    recognises: Callable[[Body], bool]  # for a call with no URL
+    render: Callable[[Request, Model], Json]
+    parse: Callable[[Body, Call, Model, BlockMaker], Prompt]
+    read_usage: Callable[[Json], Usage | None]
+    read_reply: Callable[[Json], Message]
+    render_reply: Callable[[Message, str, str], Json]  # a reply, its model and its id

@@ -1,0 +1,58 @@
+"""The last steps that every parser shares: Tier 1's end, deferred tools and settings."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress, count
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_digest
+
+from cache_harness.core.prompt import Block, Setting
+from cache_harness.core.sections import Span
+from cache_harness.core.volatile import numbers_in, sketch
+
+
+def leading(blocks: Sequence[Block], *roles: str) -> int:
+    """How many blocks at the front have one of `roles`."""
+    return next((index for index, block in enumerate(blocks) if block.role not in roles), len(blocks))
+
+
+def reveal_deferred(history: list[Block], deferred: Mapping[str, Block]) -> list[Block]:
+    """A deferred tool is outside the prefix. Its schema enters the prompt where the history refers to it."""
+    for index in compress(count(), map(attrgetter("reveals"), history)):
+        block = history[index]
+        tools = [deferred[name] for name in block.reveals if name in deferred]
+        tokens = sum(tool.tokens for tool in tools)
+        digest = xxh3_64_digest(b"".join([block.digest, *(tool.digest for tool in tools)]))
+        spans: tuple[Span, ...] = tuple(span for tool in tools for span in tool.spans)
+        history[index] = msgspec.structs.replace(
+            block,
+            digest=digest,
+            unordered_digest=digest,
+            tokens=block.tokens + tokens,
+            spans=block.spans + spans,
+            pieces=block.pieces + digest,
+            piece_tokens=(*block.piece_tokens, tokens),
+        )
+    return history
+
+
+def settings(
+    start: int, values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+) -> list[Setting]:
+    """Settings that count from block `start`. Stating a default is the same as leaving it out."""
+    return [
+        Setting(path, xxh3_64_digest(msgspec.json.encode(value, order="sorted")), start)
+        for path, value in values.items()
+        if value is not None and value != (defaults or {}).get(path)
+    ]
+
+
+def scopes(values: Mapping[str, Any]) -> list[Setting]:
+    """Keys and salts that split the cache. Only their hashes are kept."""
+    return [
+        Setting(path, xxh3_64_digest(str(value).encode()), 0, True, sketch(0, numbers_in(str(value))))
+        for path, value in values.items()
+        if value
+    ]

@@ -1,0 +1,70 @@
+"""From a call to its prompt, whichever API it speaks."""
+
+import functools
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from cache_harness.core.call import Call, field
+from cache_harness.core.counting import TextCounter
+from cache_harness.core.errors import UserError
+from cache_harness.core.messages import Message
+from cache_harness.core.models import Model, find_model
+from cache_harness.core.prompt import Prompt
+from cache_harness.core.sections import BUILT_IN_MARKERS, SectionMarker, SectionTable
+from cache_harness.core.tokens import load_tokenizer
+from cache_harness.providers.api import WireApi
+from cache_harness.providers.blocks import BlockMaker, spaced_json
+from cache_harness.providers.registry import APIS
+
+
+class Parser:
+    """Remembers the blocks that it has seen, so keep one for a whole log."""
+
+    def __init__(self, *, keep_text: bool = False, markers: Iterable[SectionMarker] = ()) -> None:
+        self._keep_text = keep_text
+        self._sections = SectionTable([*BUILT_IN_MARKERS, *markers])
+        self._counters: dict[str, TextCounter] = {}
+        self._makers: dict[tuple[str, str], BlockMaker] = {}
+
+    def parse(self, call: Call) -> Prompt:
+        api, model = identify(call)
+        assert call.body is not None
+        return api.parse(call.body, call, model, self.maker(api, model))
+
+    def output_tokens(self, reply: Message, model: Model) -> int:
+        counter = self.counter(model)
+        calls = [f"{call.name} {spaced_json(call.arguments)}" for call in reply.tool_calls]
+        return sum(map(counter.count, [reply.text, *calls])) + round(
+            len(calls) * counter.tokenizer.per_tool_call
+        )
+
+    def counter(self, model: Model) -> TextCounter:
+        if model.tokenizer not in self._counters:
+            self._counters[model.tokenizer] = TextCounter(load_tokenizer(model.tokenizer), self._sections)
+        return self._counters[model.tokenizer]
+
+    def maker(self, api: WireApi, model: Model) -> BlockMaker:
+        key = (api.name, model.tokenizer)
+        if key not in self._makers:
+            self._makers[key] = BlockMaker(self.counter(model), self._keep_text)
+        return self._makers[key]
+
+
+def identify(call: Call) -> tuple[WireApi, Model]:
+    """The URL's path gives the wire API, or else the body's shape does. The model gives the cache rules."""
+    body = call.body or {}
+    api, model_in_url = api_of_url(call.url)
+    api = api or next((api for api in APIS if api.recognises(body)), None)
+    if api is None:
+        fix = "Log the request's `url`, or its whole body under `request`."
+        raise UserError("this is not a request to a model API that we know", fix=fix)
+    return api, find_model(model_in_url or str(field(body, "model", "unknown")), api.usual_family)
+
+
+@functools.lru_cache(maxsize=256)
+def api_of_url(url: str) -> tuple[WireApi | None, str | None]:
+    path = url.partition("?")[0].rstrip("/")
+    for api in APIS:
+        if found := api.url_path.search(path):
+            return api, unquote(found.groupdict().get("model") or "") or None
+    return None, None

@@ -1,0 +1,20 @@
+"""OpenAI Responses."""
+
+import re
+
+from cache_harness.providers.api import WireApi
+from cache_harness.providers.responses.parse import parse, recognises
+from cache_harness.providers.responses.render import render
+from cache_harness.providers.responses.reply import read_reply, read_usage, render_reply
+
+API = WireApi(
+    name="responses",
+    usual_family="gpt",
+    url_path=re.compile(r"/responses$"),
+    recognises=recognises,
+    render=render,
+    parse=parse,
+    read_usage=read_usage,
+    read_reply=read_reply,
+    render_reply=render_reply,
+)

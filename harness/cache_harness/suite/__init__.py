@@ -1,0 +1,1 @@
+"""Scenarios, the agents that play them, checks and baselines."""
