@@ -91,7 +91,7 @@ def _cache_losses(prompt: Prompt, outcome: Outcome, repeated_tokens: int, is_bro
 
 
 def _repeated_blocks(parent: Prompt, prompt: Prompt) -> int:
-    """How many blocks of `prompt` come up to the last that its parent had too, or that replaced one."""
+    """How many blocks of `prompt` come up to the last that its parent had too."""
     earlier = {block.digest for block in parent.history}
     history = prompt.history
     last = next((end for end in range(len(history), 0, -1) if history[end - 1].digest in earlier), 0)

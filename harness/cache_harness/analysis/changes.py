@@ -114,7 +114,13 @@ def _block_change(cause: str, before: Blocks, after: Blocks, at: int, start: int
     new_was_there = new is not None and any(_is_same(new, block) for block in before[at + 1 :])
     if old and new and old.unordered_digest == new.unordered_digest:
         return Change("key_order", start + at, _deepest_path(old, new), _name(new))
-    if old and (new is None or (new_was_there and not old_stays) or (old.role != new.role and not old_stays)):
+    # A reminder that moved on to the newest message still left the one that it was in.
+    left_its_message = old is not None and at > 0 and before[at - 1].message == old.message
+    if old and (
+        new is None
+        or (new_was_there and not old_stays)
+        or (old.role != new.role and (left_its_message or not old_stays))
+    ):
         return Change(cause, start + at, old.path, _name(old))
     assert new is not None
     if old is None or old_stays or (old.kind, old.name) != (new.kind, new.name):

@@ -31,9 +31,7 @@ def replay(calls: Iterable[Call], parser: Parser | None = None) -> Replay:
 def fold(records: Sequence[Record]) -> Replay:
     # A call with no time stays right after the one before it, so nothing expires in between.
     first_time = next((record.time for record in records if record.time is not None), 0.0)
-    times = list(accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time))[
-        1:
-    ]
+    _, *times = accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time)
     replayer = Replayer()
     order = sorted(range(len(records)), key=times.__getitem__)
     events = {index: replayer.step(index, records[index], times[index]) for index in order}
@@ -60,6 +58,9 @@ class Replayer:
             self._stored_tokens[index] = outcome.stored_tokens
         parent = turn.parent.index if turn.parent else None
         predicted = msgspec.structs.replace(outcome.usage, output_tokens=record.output_tokens)
+        # A failed call was not billed, so it lost nothing. Its retry has the findings.
+        is_judged = outcome.refusal is not None or not record.failed
+        parent_stored_tokens = 0 if parent is None else self._stored_tokens[parent]
         event = CacheUsage(
             index=index,
             thread=turn.thread,
@@ -71,7 +72,7 @@ class Replayer:
             predicted=predicted,
             reported=record.reported,
             failed=failed,
-            findings=attribute(turn, lookup, outcome, 0 if parent is None else self._stored_tokens[parent]),
+            findings=attribute(turn, lookup, outcome, parent_stored_tokens) if is_judged else (),
         )
         prices = record.model.prices
         return msgspec.structs.replace(

@@ -1,12 +1,13 @@
 """Finds each call's parent, the earlier call that it continues, from content alone."""
 
 from collections import defaultdict
-from itertools import islice
+from collections.abc import Sequence
+from itertools import groupby, islice
 
 from msgspec import Struct
 
 from cache_harness.core.models import canonical_name
-from cache_harness.core.prompt import Prompt, digests_of, shared_digests
+from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
 
 # Common blocks ("Done.", a shared reminder) occur in many threads. Only the latest few are tried.
 _CANDIDATES_PER_BLOCK = 8
@@ -125,7 +126,13 @@ def _closeness(earlier: Turn, prompt: Prompt, history: bytes, session: str | Non
         and other.settings == prompt.settings
         and digests_of(other.blocks[: other.system_end]) == digests_of(prompt.blocks[: prompt.system_end])
     )
-    return session == earlier.session, shared, is_extended, same_setup, earlier.index
+    # Stock phrases can make a stranger share more blocks than the call that this one plainly follows.
+    follows = is_extended and _count_replies(prompt.history[len(other.history) :]) <= 1
+    return session == earlier.session, follows, shared, is_extended, same_setup, earlier.index
+
+
+def _count_replies(blocks: Sequence[Block]) -> int:
+    return sum(role == "assistant" for role, _ in groupby(block.role for block in blocks))
 
 
 def _is_sibling(parent: Prompt, prompt: Prompt, history: bytes) -> bool:

@@ -82,7 +82,7 @@ class TextCounter:
         digest = xxh3_64_digest(data)
         if known := self._pieces.get(digest):
             return known
-        words = data.count(b" ") + data.count(b"\n")
+        words = data.count(b" ") - data.count(b"  ") + data.count(b"\n")  # `date` pads days with a blank
         tokens = self.tokenizer.count_piece(text)
         piece = _Piece(digest, tokens, len(data), words, numbers_in(text), self._sections.marks(text))
         return self._pieces.remember(digest, piece)

@@ -52,7 +52,7 @@ class Document:
         """The line of the deepest of `keys` that exists. JSON is YAML too, so one parser serves."""
         line = 0
         try:
-            node = YAML(typ="safe", pure=True).compose(self.text)
+            node = YAML(typ="safe", pure=True).compose(self.text.replace("\t", " "))  # JSON may hold tabs
         except YAMLError:
             node = None
         for key in keys:

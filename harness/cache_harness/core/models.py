@@ -5,12 +5,12 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from cache_harness.core.errors import UserError, unknown_choice
+from cache_harness.core.errors import UserError
 from cache_harness.core.files import read_text
 from cache_harness.core.usage import Prices
 
@@ -19,7 +19,13 @@ MODELS_VARIABLE = "CACHE_HARNESS_MODELS"
 _DATA = Path(__file__).parent / "data"
 _VENDOR = re.compile(r"^(?:.*/)?(?:[a-z-]+\.)*(?=[a-z])")
 _RELEASE = re.compile(
-    r"(?:[-@_]20\d\d-?\d\d-?\d\d|-latest|-v[12](?:[:-]\d+)?$|-00\d$|-preview(?:-\d\d-\d+)?|:\w+$|\[1m\])"
+    r"[-@_]20\d\d-?\d\d-?\d\d|-latest|-00\d$|-preview(?:-\d\d-\d+)?|:\w+$|\[1m\]"
+    r"|(?<!^claude)(?<!^deepseek)-v[12](?:[:-]\d+)?(?=$|[@:\[])"  # a cloud's revision, not a generation
+)
+_RESPELLINGS = (
+    (re.compile(r"^claude-([4-9](?:-\d)?)-([a-z]+)$"), r"claude-\2-\1"),  # gateways keep Claude 3's order
+    (re.compile(r"^(claude-[a-z]+-\d)-0$"), r"\1"),
+    (re.compile(r"^gpt-35-"), "gpt-3-5-"),  # Azure
 )
 
 
@@ -32,7 +38,7 @@ class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cache: Literal["anthropic", "openai", "automatic", "deepseek", "paged"]
     tokenizer: str
     minimum_tokens: int = 0
-    step_tokens: int = 1
+    step_tokens: Annotated[int, Meta(ge=1)] = 1
     ttl_seconds: int | None = None
     lookback: int = 20
     merges_tool_blocks: bool = True
@@ -49,7 +55,10 @@ class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 @functools.lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
     """A model's name without what gateways and clouds add: vendor, region, date and dots."""
-    return _RELEASE.sub("", _VENDOR.sub("", name.strip().lower())).replace(".", "-")
+    name = _RELEASE.sub("", _VENDOR.sub("", name.strip().lower())).replace(".", "-")
+    for spelling, usual in _RESPELLINGS:
+        name = spelling.sub(usual, name)
+    return name
 
 
 def find_model(name: str, usual_family: str) -> Model:
@@ -69,8 +78,9 @@ def _find_model(name: str, usual_family: str, users_file: str) -> Model:
     if key in table["prices"]:
         row.setdefault("prices", table["prices"][key])
     family = row.get("family") or family_of(key) or usual_family
-    if family not in table["families"]:
-        raise unknown_choice("model family", family, table["families"])
+    if str(family) not in table["families"]:
+        fix = f"Use one of: {', '.join(table['families'])}."
+        raise UserError(f"model {key!r}: unknown family {family!r}", file=users_file, fix=fix)
     rules = {field: value for field, value in table["families"][family].items() if field != "match"}
     try:
         return msgspec.convert({**rules, **row, "name": name, "family": family, "known": bool(row)}, Model)

@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import hashlib
 import re
 from binascii import a2b_base64
 from importlib.util import find_spec
@@ -75,6 +76,11 @@ def load_tokenizer(name: str) -> Tokenizer:
     if name not in tokenizers:
         raise unknown_choice("tokenizer", name, tokenizers)
     return tokenizers[name]
+
+
+def tokenizer_identity(name: str) -> str:
+    """The name, and a hash that changes whenever the estimates would."""
+    return f"{name}@{hashlib.sha256(msgspec.json.encode(load_tokenizer(name))).hexdigest()[:8]}"
 
 
 @functools.cache

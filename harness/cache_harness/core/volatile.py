@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"[0-9][\w:./-]*", re.ASCII)
 _GLUED_TO_LETTER = re.compile(r"[0-9](?<=[a-zA-Z][0-9])[0-9]*")
 _TIMESTAMP = re.compile(
     r"(?<![\w-])(?:\d{4}[-/]\d\d[-/]\d\d(?![\d-])\S*|\d\d?[/.]\d\d?[/.]\d{4}\S*|\d\d?:\d\d\S*"
-    r"|1[5-9]\d{8}(?:\d{3}|\.\d+)?(?![\w-])|\d\d?(?:st|nd|rd|th)? 20\d\d(?![\w-]))"
+    r"|20\d{6}T\d{4}\S*|1[5-9]\d{8}(?:\d{3}|\.\d+)?(?![\w-])|\d\d?(?:st|nd|rd|th)? 20\d\d(?![\w-]))"
 )
 _ID = re.compile(r"(?<!\S)(?:\S*[a-zA-Z]\S*|\d{7,})")
 

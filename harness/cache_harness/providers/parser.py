@@ -28,7 +28,8 @@ class Parser:
 
     def parse(self, call: Call) -> Prompt:
         api, model = identify(call)
-        assert call.body is not None
+        if call.body is None:
+            raise UserError("the call has no request body", fix="Log the whole body under `request`.")
         return api.parse(call.body, call, model, self.maker(api, model))
 
     def output_tokens(self, reply: Message, model: Model) -> int:

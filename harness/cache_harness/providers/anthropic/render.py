@@ -22,7 +22,7 @@ def render(request: Request, model: Model) -> Json:
         "system": system,
         "messages": messages,
     }
-    return {name: value for name, value in body.items() if value}
+    return {name: value for name, value in body.items() if value != []}
 
 
 def render_content(message: Message) -> list[Json]:

@@ -1,0 +1,72 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import wire
+from wire import anthropic, call, events, history, message
+
+
+def quiet_parents(*bodies, times=None):
+    replayed = events(*bodies, times=times)
+    assert [event.findings for event in replayed] == [()] * len(bodies)
+    return [event.parent for event in replayed]
+
+
+def steps(*counts):
+    return [anthropic(history(count)) for count in counts]
+
+
+def test_interleaved_conversations_keep_their_threads():
+    bodies = [anthropic(history(step, topic)) for step in range(3) for topic in "ab"]
+    assert quiet_parents(*bodies) == [None, None, 0, 1, 2, 3]
+    assert [event.thread for event in events(*bodies)] == ["t1", "t2"] * 3
+
+
+def test_stock_phrases_do_not_join_conversations():
+    stock = [message("assistant", "Done."), message("user", "Go on.")]
+    bodies = [anthropic(history(0, topic) + stock * turns) for turns in range(3) for topic in "ab"]
+    assert quiet_parents(*bodies) == [None, None, 0, 1, 2, 3]
+
+
+def test_a_retry_follows_the_call_that_it_repeats():
+    assert quiet_parents(*steps(0, 1, 1, 2)) == [None, 0, 1, 2]
+
+
+def test_a_fork_from_an_earlier_turn():
+    fork = anthropic(history(1) + history(1, "fork")[1:])
+    assert quiet_parents(*steps(0, 1, 2, 3), fork, *steps(4)) == [None, 0, 1, 2, 1, 3]
+
+
+def test_a_side_question_on_the_same_reply():
+    answered = [*history(1), message("assistant", "Fixed.")]
+    side, main = (anthropic([*answered, message("user", text)]) for text in ("Suggest a prompt.", "Thanks."))
+    assert quiet_parents(*steps(0, 1), side, main) == [None, 0, 1, 1]
+
+
+def test_a_title_request_is_its_own_thread():
+    title = anthropic(history(0), tools=None, system="Write a title.")
+    assert quiet_parents(title, *steps(0, 1)) == [None, None, 1]
+
+
+def test_calls_are_folded_in_time_order_and_reported_in_input_order():
+    assert quiet_parents(*steps(1, 0, 2), times=[10, 0, 20]) == [1, None, 0]
+
+
+def test_the_session_tells_twins_apart():
+    calls = [call(body, session=session) for body in steps(0, 1, 2) for session in "ab"]
+    assert quiet_parents(*calls) == [None, None, 0, 1, 2, 3]
+
+
+def test_events_are_the_same_under_any_hash_seed():
+    script = (
+        "from wire import *\n"
+        "print(events(*(anthropic(history(n % 4), model=f'claude-opus-{4 + n % 3}') for n in range(24))))"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(Path(wire.__file__).parent)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env={**environment, "PYTHONHASHSEED": seed})
+        for seed in "12"
+    )
+    assert first == second
+    assert first.count(b"CacheUsage(") == 24
