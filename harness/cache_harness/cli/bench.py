@@ -1,0 +1,47 @@
+"""`cache-harness bench`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
+@click.option("--workspace", type=_FOLDER, metavar="DIR", help="Play the scenarios on your own workspace.")
+@click.option("--provider", metavar="NAME|all", help="Whose requests and cache to use.  [default: anthropic]")
+@click.option("--model", metavar="NAME", help="Whose cache rules and prices to use.")
+@click.option("--fault", metavar="NAME", help="Break the agent on purpose, to see a check fail.")
+@click.option(
+    "--out",
+    type=_FOLDER,
+    metavar="DIR",
+    default="results",
+    show_default=True,
+    help="Where the report, summary, charts and call logs go.",
+)
+@click.option("--baselines", type=_FOLDER, metavar="DIR", help="Where baselines live.  [default: baselines]")
+@click.option("--update-baselines", is_flag=True, help="Store this run's figures as the baselines.")
+@click.option("--no-baselines", is_flag=True, help="Run the checks alone, and compare with no baseline.")
+@click.pass_context
+def bench(ctx: click.Context, /, out: Path, no_baselines: bool, **options: Any) -> None:
+    """Run scenarios, check them and compare them with their baselines.
+
+    A SCENARIO is a built-in one's name or a YAML file. With none, H0 to H3 run.
+    """
+    from cache_harness.reports.bench import terminal_blocks, write_results
+    from cache_harness.reports.terminal import progress_line, render_terminal
+    from cache_harness.suite.bench import BenchOptions, run_bench
+
+    if no_baselines and (options["update_baselines"] or options["baselines"]):
+        other = "--update-baselines" if options["update_baselines"] else "--baselines"
+        raise click.UsageError(f"--no-baselines contradicts {other}. Drop one of them.")
+
+    with progress_line() as progress:
+        result = run_bench(BenchOptions(out=out, use_baselines=not no_baselines, **options), progress)
+        progress("Drawing the charts")
+        report = write_results(result, out)
+    click.echo(render_terminal(terminal_blocks(result, report)), nl=False, color=True)
+    ctx.exit(result.exit_code)

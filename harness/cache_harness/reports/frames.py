@@ -1,0 +1,79 @@
+"""Results as tidy pandas frames, for notebooks. An unknown price is NaN, never zero."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from cache_harness.core.usage import CacheUsage
+from cache_harness.suite.results import BenchResult
+
+# Each column is the attribute of that name. The types are stated so that they hold for an empty frame too.
+_RUN_COLUMNS = {
+    "layout": "string",
+    "variant": "string",
+    "calls": "int64",
+    "input_tokens": "int64",
+    "cache_read_tokens": "int64",
+    "cache_write_tokens": "int64",
+    "fresh_tokens": "int64",
+    "output_tokens": "int64",
+    "peak_tokens": "int64",
+    "first_turn_tokens": "int64",
+    "hit_rate": "float64",
+    "cost_usd": "float64",
+}
+_EVENT_COLUMNS = {
+    "index": "int64",
+    "thread": "string",
+    "parent": "Int64",
+    "time": "float64",
+    "model": "string",
+    "prefix_hash": "string",
+    "failed": "bool",
+    "cost_usd": "float64",
+}
+_USAGE_COLUMNS = dict.fromkeys(
+    ("input_tokens", "cache_read_tokens", "cache_write_tokens", "uncached_tokens", "output_tokens"), "int64"
+)
+_SCENARIO_COLUMNS = dict.fromkeys(("scenario", "provider", "model"), "string")
+_FINDING_COLUMNS = {"cause": "string", "path": "string", "lost_tokens": "int64"}
+
+
+def runs_frame(result: BenchResult) -> pd.DataFrame:
+    """One row a run: a layout playing one variant of a scenario on one provider."""
+    rows = [
+        (scenario.name, scenario.provider, scenario.model, *_values(run, _RUN_COLUMNS))
+        for scenario in result.scenarios
+        for run in scenario.runs
+    ]
+    return _frame(rows, _SCENARIO_COLUMNS | _RUN_COLUMNS)
+
+
+def events_frame(events: Iterable[CacheUsage]) -> pd.DataFrame:
+    """One row a call.
+
+    `measured` says whether the tokens are the provider's own figures or predicted.
+    `cause` and `path` are those of the finding that cut the prefix; `lost_tokens` is of all findings.
+    """
+    columns = _EVENT_COLUMNS | {"measured": "bool"} | _USAGE_COLUMNS | _FINDING_COLUMNS
+    # `frame.index` is pandas' own, so the column takes the name that failures use.
+    return _frame(list(map(_event_row, events)), columns).rename(columns={"index": "call"})
+
+
+def _event_row(event: CacheUsage) -> tuple[object, ...]:
+    findings = event.findings
+    return (
+        *_values(event, _EVENT_COLUMNS),
+        event.reported is not None,
+        *_values(event.usage, _USAGE_COLUMNS),
+        *((findings[0].cause, findings[0].path) if findings else (None, None)),
+        sum(finding.lost_tokens for finding in findings),
+    )
+
+
+def _values(record: object, names: Iterable[str]) -> list[object]:
+    return [getattr(record, name) for name in names]
+
+
+def _frame(rows: list[tuple[object, ...]], types: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(types)).astype(types)

@@ -1,0 +1,26 @@
+"""How text and figures are written in every report."""
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with escape sequences and other control characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def dollars(cost_usd: float) -> str:
+    return f"${cost_usd:,.{2 if cost_usd >= 10 else 3 if cost_usd >= 0.01 else 4}f}"
+
+
+def change(before: float, after: float) -> str:
+    """The step from `before` to `after` as a signed percentage."""
+    if before == after:
+        return "0%"
+    if not before:
+        return "new"
+    ratio = (after - before) / abs(before)
+    return f"{ratio:+,.1%}" if abs(ratio) >= 0.001 else f"{100 * ratio:+.1g}%"
