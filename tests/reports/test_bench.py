@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -36,7 +36,7 @@ def test_every_lost_case_is_marked():
         for layout, cost_usd in zip(("lean", "eager", "native"), row, strict=True)
     ]
     text = terminal(make_result(make_scenario(*runs)))
-    assert "lean loses 2 of 3" in text
+    assert "Of 3 variants, lean loses 2 to eager, 1 to native." in text
     assert "short $0.300 $0.200 $0.400 +50.0% LOSES to eager" in text
     assert "long $0.100 $0.200 $0.400 -50.0% wins" in text
     assert "cold $0.500 $0.200 $0.400 +150.0% LOSES to all" in text
@@ -53,7 +53,7 @@ def test_repeated_failures_fold_and_unlike_ones_do_not():
     repeats = [
         Failure(
             cause="history_edited",
-            detail=f"{n}00 lost",
+            detail=f"{n}00 lost ({'ab'[n % 2]})",
             run="lean",
             turn=n + 1,
             call=n,
@@ -81,6 +81,12 @@ def test_the_biggest_moves_show_first_and_the_report_has_all():
     assert re.findall(r"figure(\d)", markdown(result)) == list("87654321")
 
 
+def test_a_changed_hash_and_a_new_figure_show_both_sides():
+    moved = (Moved("prefix_hashes", "9f2c", "77aa", "changed"), Moved("calls", None, 1200, "changed"))
+    text = terminal(make_result(make_scenario(baseline=BaselineResult(status="moved", moved=moved))))
+    assert "prefix_hashes changed\n was 9f2c\n now 77aa\n calls changed\n was none\n now 1,200" in text
+
+
 def test_the_verdict_counts_steps_not_covered():
     text = terminal(make_result(make_scenario(not_covered=("load a skill", "load a skill"))))
     assert text.splitlines()[-1] == "PASS: 1 check passed in 1 scenario, 2 steps not covered"
@@ -94,6 +100,8 @@ def test_the_breakdown_is_before_and_after():
     assert "| **Total** | **16,000** | **4,000** | **4,000** | **1,000** | **-75.0%** |" in text
 
 
+@example("1. a")
+@example("12)")
 @given(st.text("\\`*_[]()<>|&#~$!-+=.:;/1aw \n\x1b", min_size=1).filter(str.strip))
 def test_any_text_is_text_in_markdown(text):
     source = render_markdown([Heading(text), Paragraph(text), Items([Item(text)]), Table(("h",), [(text,)])])

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from cache_harness.cli.bench import bench
+from cache_harness.cli.nightly import nightly
 from cache_harness.core.errors import UserError
 from cache_harness.reports.wording import printable
 
@@ -51,3 +52,4 @@ def main() -> None:
 
 
 main.add_command(bench)
+main.add_command(nightly)

@@ -35,10 +35,6 @@ def bench(ctx: click.Context, /, out: Path, no_baselines: bool, **options: Any) 
     from cache_harness.reports.terminal import progress_line, render_terminal
     from cache_harness.suite.bench import BenchOptions, run_bench
 
-    if no_baselines and (options["update_baselines"] or options["baselines"]):
-        other = "--update-baselines" if options["update_baselines"] else "--baselines"
-        raise click.UsageError(f"--no-baselines contradicts {other}. Drop one of them.")
-
     with progress_line() as progress:
         result = run_bench(BenchOptions(out=out, use_baselines=not no_baselines, **options), progress)
         progress("Drawing the charts")

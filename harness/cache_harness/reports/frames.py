@@ -1,11 +1,13 @@
 """Results as tidy pandas frames, for notebooks. An unknown price is NaN, never zero."""
 
 from collections.abc import Iterable
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from cache_harness.core.usage import CacheUsage
 from cache_harness.suite.results import BenchResult
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # Each column is the attribute of that name. The types are stated so that they hold for an empty frame too.
 _RUN_COLUMNS = {
@@ -39,7 +41,7 @@ _SCENARIO_COLUMNS = dict.fromkeys(("scenario", "provider", "model"), "string")
 _FINDING_COLUMNS = {"cause": "string", "path": "string", "lost_tokens": "int64"}
 
 
-def runs_frame(result: BenchResult) -> pd.DataFrame:
+def runs_frame(result: BenchResult) -> "DataFrame":
     """One row a run: a layout playing one variant of a scenario on one provider."""
     rows = [
         (scenario.name, scenario.provider, scenario.model, *_values(run, _RUN_COLUMNS))
@@ -49,7 +51,7 @@ def runs_frame(result: BenchResult) -> pd.DataFrame:
     return _frame(rows, _SCENARIO_COLUMNS | _RUN_COLUMNS)
 
 
-def events_frame(events: Iterable[CacheUsage]) -> pd.DataFrame:
+def events_frame(events: Iterable[CacheUsage]) -> "DataFrame":
     """One row a call.
 
     `measured` says whether the tokens are the provider's own figures or predicted.
@@ -75,5 +77,7 @@ def _values(record: object, names: Iterable[str]) -> list[object]:
     return [getattr(record, name) for name in names]
 
 
-def _frame(rows: list[tuple[object, ...]], types: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+def _frame(rows: list[tuple[object, ...]], types: dict[str, str]) -> "DataFrame":
+    from pandas import DataFrame
+
+    return DataFrame(rows, columns=list(types)).astype(types)

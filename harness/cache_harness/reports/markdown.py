@@ -10,11 +10,11 @@ _SYNTAX = re.compile(
     r"""[\\`*\[\]<>|&#~$]
     | (?<![^\W_])_ | _(?![^\W_])   # an underscore inside a word is plain already
     | ^[-+](?![\d.])               # a list or a rule, but not a signed number
-    | (?<=\d)[.)](?=\ |$)          # a numbered list
     | :(?=//) | (?<=www)\.         # a bare link
     """,
     re.VERBOSE,
 )
+_LIST_NUMBER = re.compile(r"^(\d+)(?=[.)](?: |$))")
 
 
 def render_markdown(blocks: Iterable[Block | Image]) -> str:
@@ -46,4 +46,5 @@ def _row(cells: Iterable[str]) -> str:
 def _inline(cell: Cell) -> str:
     cell = toned(cell)
     text = _SYNTAX.sub(r"\\\g<0>", printable(cell.text).strip())
+    text = _LIST_NUMBER.sub(r"\1\\", text)
     return f"**{text}**" if text and cell.tone in ("strong", "bad") else text

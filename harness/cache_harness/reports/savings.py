@@ -1,5 +1,6 @@
 """What each layout costs, and where the first request's bytes and tokens go."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from cache_harness.analysis.breakdown import Size
@@ -17,11 +18,13 @@ def cost_table(scenario: ScenarioResult) -> Iterator[Block]:
     ours, *rivals = layouts(scenario)
     measure = Measure.for_runs(scenario.runs)
     rows = [_cost_row(runs, rivals, measure) for runs in variants]
-    losses = sum(bool(_cheaper(runs, measure)) for runs in variants)
-    tally = f": {ours} loses {losses} of {len(variants)}" if len(variants) > 1 else ""
-    yield Heading(f"{measure.name.capitalize()} by layout in {title(scenario)}{tally}")
+    yield Heading(f"{measure.name.capitalize()} by layout in {title(scenario)}")
     header = ("Variant", ours, *rivals, f"{ours} against the best other")
     yield Table(header, rows, range(1, len(header) - 1))
+    if len(variants) > 1:
+        losses = Counter(layout for runs in variants for layout in _cheaper(runs, measure))
+        tally = ", ".join(f"{losses[layout]} to {layout}" for layout in rivals)
+        yield Paragraph(f"Of {len(variants)} variants, {ours} loses {tally}.")
 
 
 def breakdown_table(scenario: ScenarioResult) -> Iterator[Block]:
@@ -61,7 +64,7 @@ def _cost_row(runs: list[RunResult], rivals: list[str], measure: Measure) -> tup
     else:
         outcome = Toned(f"{margin} {'ties' if ours == min(others) else 'wins'}", "good")
     cells = (amounts.get(layout, "-") for layout in rivals)
-    return runs[0].variant or "(one)", measure.show(ours), *cells, outcome
+    return runs[0].variant or "-", measure.show(ours), *cells, outcome
 
 
 def _before_and_after(before: RunResult, after: RunResult) -> Table:

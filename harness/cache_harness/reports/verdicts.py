@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Paragraph, Table, Tone, Toned
 from cache_harness.reports.runs import Measure, by_provider, judged_runs, title
-from cache_harness.reports.wording import change, counted
+from cache_harness.reports.wording import change, counted, shortened
 from cache_harness.suite.results import BenchResult, Failure, Moved, ScenarioResult
 
 _TONES: dict[str, Tone] = {
@@ -67,7 +67,11 @@ def moved_tables(result: BenchResult, limit: int | None = None) -> Iterator[Bloc
         shown = moved[:limit]
         rest = f" (the biggest {len(shown)} of {len(moved)}; all are in report.md)" if shown != moved else ""
         yield Heading(f"Moved in {title(scenario)}{rest}")
-        yield Table(("Figure", "Was", "Now", "Difference", ""), list(map(_moved_row, shown)), range(1, 4))
+        if rows := [_moved_row(figure, *numbers) for figure in shown if (numbers := _numbers(figure))]:
+            yield Table(("Figure", "Was", "Now", "Difference", ""), rows, range(1, 4))
+        # Hashes are too wide for the table, and have no difference to show.
+        if items := [_changed_item(figure) for figure in shown if not _numbers(figure)]:
+            yield Items(items)
 
 
 def remarks(result: BenchResult) -> Iterator[Block]:
@@ -105,8 +109,8 @@ def _scenario_rows(scenario: ScenarioResult) -> Iterator[tuple[Cell, ...]]:
     if scenario.not_covered:
         yield "  coverage", _status("partial"), f"{counted(len(scenario.not_covered), 'step')} not covered"
     if baseline.status != "off":
-        moved = f"{counted(len(baseline.moved), 'figure')} moved" if baseline.moved else ""
-        yield "  baseline", _status(baseline.status), baseline.message or moved
+        moved = f"{counted(len(baseline.moved), 'figure')} moved. " if baseline.moved else ""
+        yield "  baseline", _status(baseline.status), moved + baseline.message
 
 
 def _totals(scenario: ScenarioResult) -> Toned:
@@ -120,10 +124,10 @@ def _totals(scenario: ScenarioResult) -> Toned:
 
 
 def _fold(failures: Iterable[Failure]) -> list[list[Failure]]:
-    """Group the failures that differ only in where they happened and in their numbers."""
+    """Group the failures that differ only in where they happened, their numbers and their asides."""
     kinds: dict[tuple[str, ...], list[Failure]] = {}
     for failure in failures:
-        shape = re.sub(r"[\d,]*\d", "0", f"{failure.path} {failure.detail}")
+        shape = re.sub(r"\d[\d,]*| \([^()]*\)", "", f"{failure.path} {failure.detail}")
         kinds.setdefault((failure.cause, failure.fix, shape), []).append(failure)
     return list(kinds.values())
 
@@ -157,15 +161,17 @@ def _relative_move(moved: Moved) -> float:
     return abs((now - was) / was) if was else math.inf
 
 
-def _moved_row(moved: Moved) -> tuple[Cell, ...]:
-    difference = ""
-    if numbers := _numbers(moved):
-        was, now = numbers
-        difference = f"{'+' if now > was else ''}{_value(now - was)} ({change(was, now)})"
-    return moved.figure, _value(moved.was), _value(moved.now), difference, _status(moved.verdict)
+def _moved_row(moved: Moved, was: float, now: float) -> tuple[Cell, ...]:
+    difference = f"{'+' if now > was else ''}{_value(now - was)} ({change(was, now)})"
+    return moved.figure, _value(was), _value(now), difference, _status(moved.verdict)
+
+
+def _changed_item(moved: Moved) -> Item:
+    text = Toned(f"{moved.figure} {moved.verdict}", _tone(moved.verdict))
+    return Item(text, (f"was {_value(moved.was)}", f"now {_value(moved.now)}"))
 
 
 def _value(value: float | str | None) -> str:
     if value is None:
         return "none"
-    return value if isinstance(value, str) else f"{value:,.6f}".rstrip("0").rstrip(".")
+    return shortened(value, 68) if isinstance(value, str) else f"{value:,.6f}".rstrip("0").rstrip(".")

@@ -13,16 +13,17 @@ from cache_harness.reports.charts.canvas import (
     RED,
     Canvas,
     count_along,
-    label,
     margin_inches,
 )
 from cache_harness.reports.runs import judged_runs
+from cache_harness.reports.wording import shortened
 from cache_harness.suite.results import RunResult, ScenarioResult
 
 _BARS_INCHES = 3.0
 _LANE_INCHES = 0.2
 _GAP_INCHES = 0.12
 _MAX_LANES = 12
+_GUIDE = "#afb8c1"
 _LAYERS = (
     ("cache_read_tokens", "Read from cache", BLUE),
     ("cache_write_tokens", "Written to cache", ORANGE),
@@ -44,15 +45,20 @@ def cache_by_call(scenarios: list[ScenarioResult]) -> Canvas | None:
     canvas = Canvas(
         title, f"{scenario.name}, {run.name}", scenario, _BARS_INCHES + _GAP_INCHES + lanes_inches
     )
-    left = max(margin_inches([label(name) for name in lanes]), 1.1)
+    left = max(margin_inches([shortened(name) for name in lanes]), 1.1)
     bars = canvas.axes(_BARS_INCHES, left=left)
     canvas.legend(_draw_bars(bars, run))
     if lanes:
         marks = canvas.axes(lanes_inches, left=left, lift=_BARS_INCHES + _GAP_INCHES)
         marks.set_xlim(bars.get_xlim())
         _draw_lanes(marks, lanes, len(misses))
-        marked = sorted({call for calls in lanes.values() for call in calls})
-        bars.vlines(marked, *bars.get_ylim(), color=GREY, linewidth=0.6, linestyle=":", zorder=0.8)
+        # A guide runs from each call's highest mark down to its bar.
+        rows = {call: row for row, calls in reversed(list(enumerate(lanes.values()))) for call in calls}
+        below = len(lanes) - 0.5 + _GAP_INCHES / _LANE_INCHES
+        marks.vlines(
+            list(rows), list(rows.values()), below, color=_GUIDE, linewidth=0.7, clip_on=False, zorder=1
+        )
+        bars.vlines(list(rows), *bars.get_ylim(), color=_GUIDE, linewidth=0.7, zorder=0.8)
     return canvas
 
 
@@ -66,7 +72,8 @@ def _steps(run: RunResult) -> dict[str, list[int]]:
     for call, labels in enumerate(run.labels):
         for name in filter(None, labels.split(", ")):
             lanes.setdefault(name, []).append(call)
-    return lanes
+    # By last word, which puts the loads together, and the modes.
+    return dict(sorted(lanes.items(), key=lambda lane: lane[0].rpartition(" ")[2]))
 
 
 def _misses(run: RunResult) -> dict[str, list[int]]:
@@ -90,7 +97,9 @@ def _draw_bars(axes: Axes, run: RunResult) -> list[tuple[Patch, str]]:
             if top > floor
         ]
         if boxes:
-            axes.add_collection(PolyCollection(boxes, facecolors=colour, linewidths=0), autolim=False)
+            axes.add_collection(
+                PolyCollection(boxes, facecolors=colour, linewidths=0, snap=False), autolim=False
+            )
             legend.append((Patch(color=colour), name))
     axes.set(xlim=(-0.8, len(tops) - 0.2), ylim=(0, max(*tops, 1) * 1.04))
     count_along(axes.xaxis, "Call", ticks=10)
@@ -107,4 +116,6 @@ def _draw_lanes(axes: Axes, lanes: dict[str, list[int]], miss_lanes: int) -> Non
     for row, (name, calls) in enumerate(lanes.items()):
         colour, marker = (RED, "X") if row < miss_lanes else (INK, "o")
         axes.plot(calls, [row] * len(calls), marker, color=colour, markersize=6, markeredgewidth=0)
-        axes.text(-0.008, row, label(name), transform=beside, ha="right", va="center", size=9, color=colour)
+        axes.text(
+            -0.008, row, shortened(name), transform=beside, ha="right", va="center", size=9, color=colour
+        )

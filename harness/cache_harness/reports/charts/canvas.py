@@ -16,7 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from cache_harness.reports.wording import printable
+from cache_harness.reports.wording import shortened
 from cache_harness.suite.results import ScenarioResult
 
 # Hues from the Okabe-Ito palette, which colour-blind readers can tell apart.
@@ -61,8 +61,8 @@ class Canvas:
         self.caption = f"{title}: {subject}, {scenario.model}"
         self._height_inches = HEADER_INCHES + plot_inches + FOOTER_INCHES
         self.figure = Figure((WIDTH_INCHES, self._height_inches), dpi=_DOTS_PER_INCH, facecolor="white")
-        source = f"{label(subject, 56)} on {label(scenario.model)}. Modelled; tokens are estimates."
-        self.figure.text(*self._from_top(0.38), label(title, 80), size=14, weight="bold")
+        source = f"{shortened(subject, 56)} on {shortened(scenario.model)}. Modelled; tokens are estimates."
+        self.figure.text(*self._from_top(0.38), shortened(title, 80), size=14, weight="bold")
         self.figure.text(*self._from_top(0.64), source, color=GREY)
 
     def axes(self, height_inches: float, *, left: float, right: float = 0.35, lift: float = 0.0) -> Axes:
@@ -76,7 +76,7 @@ class Canvas:
     def legend(self, entries: Sequence[tuple[Artist, str]]) -> None:
         self.figure.legend(
             [handle for handle, _ in entries],
-            [label(name) for _, name in entries],
+            [shortened(name) for _, name in entries],
             loc="center left",
             bbox_to_anchor=self._from_top(0.93),
             ncols=len(entries),
@@ -96,11 +96,6 @@ class Canvas:
         return _EDGE_INCHES / WIDTH_INCHES, 1 - inches / self._height_inches
 
 
-def label(text: str, max_characters: int = 30) -> str:
-    text = printable(text)
-    return text if len(text) <= max_characters else text[: max_characters - 1] + "…"
-
-
 def margin_inches(labels: Sequence[str]) -> float:
     """Room for a column of these labels beside a plot."""
     return 2 * _EDGE_INCHES + 0.078 * max(map(len, labels), default=0)
@@ -113,5 +108,5 @@ def count_along(axis: Axis, title: str, ticks: int = 5) -> None:
 
 
 def series_colour(index: int) -> str:
-    colours = (BLUE, ORANGE, PINK, GREEN, SKY, GREY)
+    colours = (SKY, ORANGE, PINK, INK, GREEN, GREY)
     return colours[index % len(colours)]

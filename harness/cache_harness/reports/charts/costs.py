@@ -4,15 +4,9 @@ from itertools import accumulate
 
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from cache_harness.reports.charts.canvas import (
-    INK,
-    Canvas,
-    count_along,
-    label,
-    margin_inches,
-    series_colour,
-)
+from cache_harness.reports.charts.canvas import INK, Canvas, count_along, margin_inches, series_colour
 from cache_harness.reports.runs import Measure, contests, layouts
+from cache_harness.reports.wording import shortened
 from cache_harness.suite.results import RunResult, ScenarioResult
 
 _LINES_INCHES = 3.4
@@ -39,9 +33,10 @@ def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
     legend = []
     for index, run in enumerate(runs):
         totals = _running_totals(run, measure)
-        width, layer = (2.8, 3) if index == 0 else (1.7, 2)
+        # Thin dashes over a thick line, so that a rival which costs about the same still shows.
+        width, dashes = (3.5, "-") if index == 0 else (1.7, "--")
         (line,) = axes.plot(
-            list(totals), list(totals.values()), color=series_colour(index), linewidth=width, zorder=layer
+            list(totals), list(totals.values()), color=series_colour(index), linewidth=width, linestyle=dashes
         )
         legend.append((line, f"{run.layout} {measure.show(measure.of_run(run))}"))
     canvas.legend(legend)
@@ -72,7 +67,7 @@ def cost_by_variant(scenarios: list[ScenarioResult]) -> Canvas | None:
     canvas = Canvas(
         f"{measure.name.capitalize()} as a multiple of {ours}'s", scenario.name, scenario, plot_inches
     )
-    names = [label(runs[0].variant, 36) for runs in variants]
+    names = [shortened(runs[0].variant, 36) for runs in variants]
     axes = canvas.axes(plot_inches, left=margin_inches(names))
     legend = [(axes.axvline(1, color=series_colour(0), linewidth=2), ours)]
     for index, layout in enumerate(rivals):
@@ -89,7 +84,7 @@ def cost_by_variant(scenarios: list[ScenarioResult]) -> Canvas | None:
     axes.set_ylim(len(variants) - 0.3, -0.7)
     axes.set_yticks(range(len(variants)), names, color=INK, size=9)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}x"))
-    axes.set_xlabel(f"Left of the line, {label(ours)} loses")
+    axes.set_xlabel(f"Left of the line, {shortened(ours)} loses")
     axes.grid()
     return canvas
 

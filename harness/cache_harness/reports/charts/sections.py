@@ -4,18 +4,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from cache_harness.reports.charts.canvas import (
-    BLUE,
-    FAINT,
-    INK,
-    RED,
-    Canvas,
-    count_along,
-    label,
-    margin_inches,
-)
+from cache_harness.reports.charts.canvas import BLUE, FAINT, INK, RED, Canvas, count_along, margin_inches
 from cache_harness.reports.runs import judged_runs
 from cache_harness.reports.savings import section_sizes, section_title
+from cache_harness.reports.wording import shortened
 from cache_harness.suite.results import RunResult, ScenarioResult
 
 _ROW_INCHES = 0.36
@@ -40,7 +32,7 @@ def tokens_by_section(scenarios: list[ScenarioResult]) -> Canvas | None:
     title = f"The first request takes {run.first_turn_tokens:,} tokens{standing}"
     plot_inches = _ROW_INCHES * len(tokens)
     canvas = Canvas(title, f"{scenario.name}, {run.name}", scenario, plot_inches)
-    names = [label(section_title(section)) for section in tokens]
+    names = [shortened(section_title(section)) for section in tokens]
     axes = canvas.axes(plot_inches, left=margin_inches(names), right=1.65)
     axes.set_xlim(0, 1.02 * max(1, *tokens.values(), *budgets.values(), *baseline.values()))
     axes.set_ylim(len(tokens) - 0.5, -0.5)
