@@ -1,0 +1,1 @@
+"""Log formats: each reader turns a file into calls."""

@@ -1,0 +1,42 @@
+# Every target sets up what it needs: uv in .tools, and the locked packages in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: bench test lint baselines nightly notebooks perf schema
+
+bench: $(READY)  ## Run H0 to H3. Pass options like this: make bench ARGS="--workspace ~/project"
+	@$(BIN)/cache-harness bench $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+baselines: $(READY)  ## Renew the stored figures, after a change that is meant
+	$(BIN)/cache-harness bench scenarios --provider all --update-baselines
+
+nightly: $(READY)  ## Every scenario, provider and fault; appends to the history
+	$(BIN)/cache-harness nightly $(ARGS)
+
+notebooks: $(READY)
+	$(BIN)/jupyter-execute $(ARGS) notebooks/*.ipynb
+
+perf: $(READY)
+	$(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds $(ARGS)
+
+schema: $(READY)
+	$(BIN)/python -c 'import json; from cache_harness.suite.scenario import json_schema; \
+		print(json.dumps(json_schema(), indent=1))' > scenarios/schema.json
+
+$(READY): pyproject.toml uv.lock | .tools/bin/uv
+	.tools/bin/uv sync --quiet --frozen --all-extras --python $(PYTHON)
+	@touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,49 @@
+"""The public API. Import these names from `cache_harness`."""
+
+from cache_harness.compiler import (
+    MAX_CACHE_BREAKPOINTS,
+    AgentTool,
+    CacheDirective,
+    CacheRegion,
+    CacheRegionError,
+    CacheTtl,
+    Compiler,
+    Contribution,
+    Conversation,
+    Layer,
+    Mode,
+    Note,
+    RegionRow,
+    Workspace,
+    load_workspace,
+    normalise_ttl_ladder,
+    plan_regions,
+)
+from cache_harness.core.errors import UserError
+from cache_harness.reports.frames import events_frame, runs_frame
+from cache_harness.suite.bench import BenchOptions, run_bench
+
+__all__ = [
+    "MAX_CACHE_BREAKPOINTS",
+    "AgentTool",
+    "BenchOptions",
+    "CacheDirective",
+    "CacheRegion",
+    "CacheRegionError",
+    "CacheTtl",
+    "Compiler",
+    "Contribution",
+    "Conversation",
+    "Layer",
+    "Mode",
+    "Note",
+    "RegionRow",
+    "UserError",
+    "Workspace",
+    "events_frame",
+    "load_workspace",
+    "normalise_ttl_ladder",
+    "plan_regions",
+    "run_bench",
+    "runs_frame",
+]

@@ -1,0 +1,60 @@
+"""Everything that an agent can reach: its tools, skills and memory, and a search over them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from cache_harness.compiler.tools import AgentTool
+from cache_harness.compiler.workspace import Note, Workspace
+from cache_harness.core.errors import UserError
+
+Item = TypeVar("Item", AgentTool, Note)
+
+_NAME_WEIGHT = 3
+
+
+class Catalogue:
+    def __init__(self, workspace: Workspace, tools: Iterable[AgentTool]) -> None:
+        self.skills = sorted(workspace.skills, key=lambda note: note.name)
+        self.memories = sorted(workspace.memories, key=lambda note: note.name)
+        self.tools = sorted((*tools, *workspace.mcp_tools), key=lambda tool: tool.full_name)
+        self.deferred = [tool for tool in self.tools if tool.deferred]
+        self.by_full_name = {tool.full_name: tool for tool in self.tools}
+        require_unique(tool.full_name for tool in self.tools)
+
+    @property
+    def servers(self) -> list[str]:
+        """Where the deferred tools come from; "" stands for the agent itself."""
+        return sorted({tool.server for tool in self.deferred})
+
+
+def require_unique(tool_names: Iterable[str]) -> None:
+    for name, count in Counter(tool_names).most_common(1):
+        if count > 1:
+            raise UserError(
+                f"two tools would be named {name!r}", fix="Rename one of them, or its MCP server."
+            )
+
+
+def search(items: Sequence[Item], query: str, limit: int) -> list[Item]:
+    """The items that share the most words with `query`. Rare words and words of a name count for more."""
+    wanted = _words(query)
+    names = [_words(item.name) for item in items]
+    texts = [(name | _words(item.description)) & wanted for name, item in zip(names, items, strict=True)]
+    frequency = Counter(word for text in texts for word in text)
+    scores = [
+        sum(
+            math.log(1 + len(items) / frequency[word]) * (_NAME_WEIGHT if word in name else 1)
+            for word in sorted(text)
+        )
+        for name, text in zip(names, texts, strict=True)
+    ]
+    ranked = sorted(range(len(items)), key=lambda index: (-scores[index], len(names[index])))
+    return [items[index] for index in ranked[:limit] if scores[index]]
+
+
+def _words(text: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced)}

@@ -1,0 +1,143 @@
+"""A workspace: a folder of instructions, skills, memory and saved MCP tool lists, as people keep it.
+
+Loading one runs nothing in it and follows no link out of it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from cache_harness.compiler.tools import AgentTool
+from cache_harness.core.documents import Document, parse_yaml, read_json
+from cache_harness.core.errors import UserError
+from cache_harness.core.files import read_text
+from cache_harness.core.messages import Json
+
+_SKILL_FOLDERS = (".agents/skills", ".claude/skills", "skills")
+_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_OPENS_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:")
+# People write `description: Use when: ...`, which agents accept and YAML does not.
+_UNQUOTED_COLON = re.compile(
+    r"""^(description|argument-hint):[ \t]+([^"'|>\s].*(?:: |:$|\] \[).*)$""", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Note:
+    """A skill or a memory: its description stands in the index, and its body is loaded on demand."""
+
+    name: str
+    description: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path | None = None
+    instructions: str = ""
+    skills: tuple[Note, ...] = ()
+    memories: tuple[Note, ...] = ()
+    mcp_tools: tuple[AgentTool, ...] = ()
+
+
+class _FrontMatter(Struct):
+    name: str | int | None = None
+    description: str | None = None
+
+
+class _Annotations(Struct, rename="camel"):
+    read_only_hint: bool | None = None
+
+
+class _McpTool(Struct, rename="camel"):
+    name: Annotated[str, Meta(min_length=1)]
+    input_schema: Json
+    description: str | None = None
+    annotations: _Annotations | None = None
+
+
+class _ToolList(Struct):
+    tools: list[_McpTool]
+
+
+def load_workspace(folder: str | PathLike[str]) -> Workspace:
+    root = Path(folder)
+    if not root.is_dir():
+        raise UserError(
+            "the workspace is not a folder", file=root, fix="Name the folder that holds AGENTS.md."
+        )
+    instruction_files = [*files_in(root, "AGENTS.md"), *files_in(root, "CLAUDE.md")]
+    skill_files = [file for skills in _SKILL_FOLDERS for file in files_in(root, f"{skills}/*/SKILL.md")]
+    return Workspace(
+        root=root,
+        instructions=read_text(instruction_files[0]).strip() if instruction_files else "",
+        skills=_first_of_each_name(_note(file, file.parent.name) for file in skill_files),
+        memories=_first_of_each_name(_note(file, file.stem) for file in files_in(root, "memory/*.md")),
+        mcp_tools=tuple(tool for file in files_in(root, "mcp/*.json") for tool in _mcp_tools(file)),
+    )
+
+
+def files_in(root: Path, pattern: str) -> list[Path]:
+    """The visible files that match and really lie under `root`, in the same order on every system."""
+    real_root = root.resolve()
+    found = (file for file in root.glob(pattern) if file.is_file() and not file.name.startswith("."))
+    return sorted((file for file in found if file.resolve().is_relative_to(real_root)), key=Path.as_posix)
+
+
+def _first_of_each_name(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Tools keep copies of one skill in several folders."""
+    by_name: dict[str, Note] = {}
+    for note in notes:
+        by_name.setdefault(note.name, note)
+    return tuple(by_name[name] for name in sorted(by_name))
+
+
+def _note(file: Path, name: str) -> Note:
+    body, header = read_text(file), _FrontMatter()
+    if found := _FRONT_MATTER.match(body):
+        text = _UNQUOTED_COLON.sub(
+            lambda line: f"{line[1]}: '{line[2].replace(chr(39), 2 * chr(39))}'", found[2]
+        )
+        document = parse_yaml(text, file, first_line=found[1].count("\n") + 2)
+        if document.data is not None:
+            header = document.convert(_FrontMatter, "Give `name` and `description` as text.")
+        body = body[found.end() :]
+    elif _OPENS_FRONT_MATTER.match(body):
+        raise UserError(
+            "the front matter is never closed", file=file, line=1, fix="End it with a line of `---`."
+        )
+    description = " ".join((header.description or _opening(body)).split())
+    return Note(unicodedata.normalize("NFC", str(header.name or name)), description, body.strip())
+
+
+def _opening(body: str) -> str:
+    """A note's title and, if prose follows it, the first line of that."""
+    lines = [line for line in re.sub(r"(?s)<!--.*?-->", "", body[:4000]).splitlines() if line.strip()]
+    if len(lines) > 1 and lines[0].startswith("#") and lines[1][0].isalpha():
+        return f"{lines[0].lstrip('# ')}: {lines[1]}"[:200]
+    return lines[0].lstrip("# ")[:200] if lines else ""
+
+
+def _mcp_tools(file: Path) -> Iterator[AgentTool]:
+    document = read_json(file)
+    at = _result_path(document)
+    fix = 'Save the result of `tools/list`: {"tools": [{"name", "description", "inputSchema"}]}.'
+    names = set()
+    for index, tool in enumerate(document.convert(_ToolList, fix, at).tools):
+        if tool.name in names:
+            raise document.error(f"two tools are named {tool.name!r}", "Remove one.", (*at, "tools", index))
+        names.add(tool.name)
+        read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+        description = (tool.description or "").strip()
+        yield AgentTool(tool.name, description, tool.input_schema, None, read_only, True, file.stem)
+
+
+def _result_path(document: Document) -> tuple[Any, ...]:
+    """The list may have been saved inside its JSON-RPC envelope."""
+    return ("result",) if isinstance(document.data, dict) and "result" in document.data else ()

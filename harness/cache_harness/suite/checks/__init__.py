@@ -1,0 +1,40 @@
+"""The checks that a scenario can name. They judge the bytes on the wire, never the compiler's own claim."""
+
+from collections.abc import Sequence
+
+from cache_harness.suite.checks import budgets, caching, safety, savings
+from cache_harness.suite.checks.judgement import Check
+from cache_harness.suite.results import CheckResult
+from cache_harness.suite.scenario import Checks
+from cache_harness.suite.trace import Trace
+
+# These hold on any workspace.
+INVARIANTS: dict[str, Check] = {
+    "prefix_stable": caching.prefix_stable,
+    "cache_reads": caching.cache_reads,
+    "calls_paired": safety.calls_paired,
+    "history_grows": safety.history_grows,
+    "context_present": safety.context_present,
+    "plan_read_only": safety.plan_read_only,
+}
+# These compare with a threshold that was chosen for one workspace.
+THRESHOLDS: dict[str, Check] = {
+    "first_turn_tokens": budgets.first_turn_tokens,
+    "every_turn_tokens": budgets.every_turn_tokens,
+    "first_turn_saving": savings.first_turn_saving,
+    "cheaper_than": savings.cheaper_than,
+}
+
+
+def run_checks(checks: Checks, traces: Sequence[Trace], thresholds_apply: bool) -> tuple[CheckResult, ...]:
+    """Judge the first layout's runs. The other layouts are there to be compared with."""
+    judged = [trace for trace in traces if trace.result.layout == traces[0].result.layout]
+    rivals = [trace for trace in traces if trace.result.layout != traces[0].result.layout]
+    results = []
+    for name, setting in checks.enabled().items():
+        summary, failures = (INVARIANTS | THRESHOLDS)[name](judged, rivals, setting)
+        if name in THRESHOLDS and not thresholds_apply:
+            results.append(CheckResult(name, "reported", summary))
+        else:
+            results.append(CheckResult(name, "fail" if failures else "pass", summary, tuple(failures)))
+    return tuple(results)

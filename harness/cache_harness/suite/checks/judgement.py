@@ -1,0 +1,28 @@
+"""The shape of a check, and what several of them share."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from cache_harness.suite.results import Failure
+from cache_harness.suite.trace import Trace
+
+Traces = Sequence[Trace]
+Judgement = tuple[str, list[Failure]]  # the key figure in words, and what failed
+Check = Callable[
+    [Traces, Traces, Any], Judgement
+]  # the runs to judge, their rivals, and the scenario's setting
+
+
+def findings_as_failures(trace: Trace, causes: Collection[str]) -> list[Failure]:
+    failures = []
+    for event in trace.events:
+        for finding in event.findings:
+            if finding.cause in causes:
+                what = ", ".join(filter(None, [finding.name, finding.volatile]))
+                detail = f"{finding.lost_tokens:,} cached tokens lost" + (f" ({what})" if what else "")
+                failures.append(trace.failure(event.index, finding.cause, detail, finding.path, finding.fix))
+    return failures
+
+
+def call_count(traces: Traces) -> int:
+    return sum(len(trace.events) for trace in traces)

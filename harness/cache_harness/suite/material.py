@@ -1,0 +1,113 @@
+"""Picks what a step needs (a skill, a note, a tool or a file) from whatever workspace is given."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cache_harness.compiler import AgentTool, Note, Workspace
+from cache_harness.compiler.tools import argument_problem
+from cache_harness.core.messages import Json
+from cache_harness.suite.scenario import Step
+
+LOAD_KINDS = ("tool", "skill", "memory")
+
+_SOURCE_ENDINGS = (
+    ".py",
+    ".js",
+    ".jsx",
+    ".ts",
+    ".tsx",
+    ".go",
+    ".rs",
+    ".java",
+    ".c",
+    ".cpp",
+    ".cs",
+    ".rb",
+    ".php",
+)
+_PROSE_ENDINGS = (".md", ".txt")
+_NOT_THE_PROJECTS = {"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__", "results"}
+_FILES_USED = 100
+_CHARACTERS_READ = 4000
+
+
+class Material:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def pick(self, step: Step, loaded: list[tuple[str, str]]) -> tuple[str, Note | AgentTool] | None:
+        """The kind and the item that a `load` step gets: the first that fits and is not yet `loaded`."""
+        turn = len(loaded) % len(LOAD_KINDS)
+        kinds = LOAD_KINDS[turn:] + LOAD_KINDS[:turn] if step.load == "any" else (step.load or "",)
+        for kind in kinds:
+            for item in self._items(kind, step):
+                if step.name in (item.name, key_of(item)) or not (
+                    step.name or (kind, key_of(item)) in loaded
+                ):
+                    return kind, item
+        return None
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The opening of each source file, by path. A workspace without code lends its prose."""
+        return self._read(_SOURCE_ENDINGS) or self._read(_PROSE_ENDINGS)
+
+    def _items(self, kind: str, step: Step) -> Iterator[Note | AgentTool]:
+        if kind != "tool":
+            yield from self.workspace.skills if kind == "skill" else self.workspace.memories
+            return
+        # Tools that only read come first, since every mode lets them run.
+        for tool in sorted(self.workspace.mcp_tools, key=lambda tool: (not tool.read_only, tool.full_name)):
+            arguments = example_of(tool.schema) if step.arguments is None else step.arguments
+            if step.writes in (None, not tool.read_only) and not argument_problem(tool.schema, arguments):
+                yield tool
+
+    def _read(self, endings: tuple[str, ...]) -> dict[str, str]:
+        root, texts = self.workspace.root, {}
+        for file in islice(_walk(root, endings), _FILES_USED) if root else ():
+            with file.open(encoding="utf-8-sig", errors="replace") as stream:
+                texts[file.relative_to(root or "").as_posix()] = stream.read(_CHARACTERS_READ)
+        return {path: text for path, text in texts.items() if text.strip()}
+
+
+def key_of(item: Note | AgentTool) -> str:
+    return item.full_name if isinstance(item, AgentTool) else item.name
+
+
+def _walk(root: Path, endings: tuple[str, ...]) -> Iterator[Path]:
+    for folder, inner, names in os.walk(root):
+        inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_THE_PROJECTS)
+        files = (Path(folder, name) for name in sorted(names) if name.endswith(endings) and name[0] != ".")
+        yield from (
+            file for file in files if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK)
+        )
+
+
+def example_of(schema: Any, name: str = "value") -> Any:
+    """A value that fits most schemas, as a model's arguments would."""
+    if not isinstance(schema, dict):
+        return name
+    for key in ("enum", "examples", "anyOf", "oneOf"):
+        if isinstance(options := schema.get(key), list) and options:
+            if key.endswith("Of") and "properties" in schema:
+                continue
+            return example_of(options[0], name) if key.endswith("Of") else options[0]
+    kind = schema.get("type", "object" if name == "value" else "string")
+    kind = kind[0] if isinstance(kind, list) and kind else kind
+    if kind == "object":
+        return _example_object(schema)
+    if kind == "array":
+        return [example_of(schema.get("items"), name)]
+    usual = {"integer": schema.get("minimum", 1), "number": schema.get("minimum", 1), "boolean": False}
+    return schema.get("const", usual.get(str(kind), name))
+
+
+def _example_object(schema: Json) -> Json:
+    properties, required = schema.get("properties"), schema.get("required")
+    if not isinstance(properties, dict) or not isinstance(required, list):
+        return {}
+    return {str(key): example_of(properties.get(str(key)), f"example-{key}") for key in required}

@@ -1,0 +1,156 @@
+"""A scenario: the steps of a conversation, and the checks that judge it."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cache_harness.compiler.tools import Mode
+from cache_harness.core.messages import Json
+
+MAX_STEPS = 5_000
+
+Layout = Literal["lean", "eager", "mutating", "native"]
+Name = Annotated[str, Meta(pattern=r"^[\w-]{1,80}\Z")]
+Count = Annotated[int, Meta(ge=1, le=MAX_STEPS)]
+Tokens = Annotated[int, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Duration = Annotated[float, Meta(ge=0, le=1e8)] | str
+Words = str | Annotated[list[str], Meta(min_length=1)]
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(r"(?i)\s*(\d{1,6}(?:\.\d+)?)\s*(s|m|h|d)(?:ec|econd|in|inute|r|our|ay)?s?")
+
+
+class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One action. `say`, `call` and `load` are the model's replies, so each answers a request."""
+
+    user: Words | None = None  # a list gives its next item on each repeat
+    say: Words | None = None
+    call: str | None = None
+    load: Literal["skill", "memory", "tool", "any"] | None = None
+    mode: Mode | None = None
+    wait: Duration | None = None
+    restart: Literal[True] | None = None
+    repeat: Count | None = None
+
+    name: str | None = None
+    writes: bool | None = None
+    arguments: Json | None = None
+    result: str | None = None
+    times: Annotated[int, Meta(ge=1, le=200)] | None = None
+    expires: bool | None = None
+    steps: "list[Step] | None" = None
+
+    @property
+    def is_reply(self) -> bool:
+        return (self.say, self.call, self.load) != (None, None, None)
+
+
+class Grid(Struct, frozen=True, forbid_unknown_fields=True):
+    """Repeats `steps` as one turn, for every combination of these."""
+
+    turns: Annotated[list[Count], Meta(min_length=1, max_length=20)]
+    loads: Annotated[list[Annotated[int, Meta(ge=0, le=MAX_STEPS)]], Meta(min_length=1, max_length=20)] = []
+    pauses: Annotated[list[Duration], Meta(min_length=1, max_length=20)] = []
+
+
+class Checks(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    prefix_stable: bool = False
+    cache_reads: Share | None = None
+    first_turn_tokens: dict[str, Tokens] | None = None
+    every_turn_tokens: Tokens | None = None
+    calls_paired: bool = False
+    history_grows: bool = False
+    context_present: bool = False
+    plan_read_only: bool = False
+    first_turn_saving: Share | None = None
+    cheaper_than: list[Layout] | None = None
+
+    def enabled(self) -> dict[str, Any]:
+        values = msgspec.structs.asdict(self).items()
+        return {name: value for name, value in values if value not in (None, [], {}) and value is not False}
+
+
+class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    version: Literal[1] = 1
+    name: Name = ""  # by default, the file's
+    description: str = ""
+    workspace: str | None = None  # relative to the file
+    layouts: Annotated[list[Layout], Meta(min_length=1)] = msgspec.field(default_factory=lambda: ["lean"])
+    steps: list[Step] = []
+    variants: dict[Name, list[Step]] = {}  # separate conversations, each of which starts with `steps`
+    grid: Grid | None = None
+    totals_only: bool = False  # keep no call logs and no events
+    checks: Checks = Checks()
+
+    @property
+    def digest(self) -> str:
+        """Of what is played: thresholds and wording may change without a new baseline."""
+        played = [self.layouts, self.steps, self.variants, self.grid]
+        return hashlib.sha256(msgspec.json.encode(played, order="sorted")).hexdigest()[:16]
+
+    def scripts(self) -> dict[str, list[Step]]:
+        """Each variant's steps, with repeats written out."""
+        if self.grid is None:
+            variants = self.variants or {"": []}
+            return {name: list(_unrolled([*self.steps, *steps])) for name, steps in variants.items()}
+        cells = [
+            (t, n, p)
+            for t in self.grid.turns
+            for n in self.grid.loads or [0]
+            for p in self.grid.pauses or [0]
+        ]
+        return {
+            f"{turns}-turns-{loads}-loads-{_short(seconds_of(pause))}-pause" if len(cells) > 1 else "": list(
+                _grid_steps(self.steps, turns, loads, pause)
+            )
+            for turns, loads, pause in cells
+        }
+
+
+def json_schema() -> Json:
+    # Python's `\Z` is JSON Schema's `$`.
+    text = msgspec.json.encode(msgspec.json.schema(Scenario)).replace(b"\\\\Z", b"$")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.decode(text)}
+
+
+def seconds_of(duration: float | str) -> float:
+    if not isinstance(duration, str):
+        return duration
+    if not duration.strip() or _DURATION.sub("", duration).strip():
+        raise ValueError(f"{duration!r} is not a duration")
+    return sum(float(amount) * _UNITS[unit.lower()] for amount, unit in _DURATION.findall(duration))
+
+
+def _short(seconds: float) -> str:
+    unit = next((unit for unit in "dhm" if seconds and seconds % _UNITS[unit] == 0), "s")
+    return f"{seconds / _UNITS[unit]:g}{unit}"
+
+
+def _unrolled(steps: Sequence[Step], repetition: int = 0) -> Iterator[Step]:
+    for step in steps:
+        if step.repeat:
+            for inner in range(step.repeat):
+                yield from _unrolled(step.steps or [], repetition * step.repeat + inner)
+        elif isinstance(step.user, list):
+            yield Step(user=step.user[repetition % len(step.user)])
+        elif isinstance(step.say, list):
+            yield Step(say=step.say[repetition % len(step.say)])
+        else:
+            yield step
+
+
+def _grid_steps(turn: Sequence[Step], turns: int, loads: int, pause: Duration) -> Iterator[Step]:
+    """Loads are spread evenly over the turns, each just after the user has spoken."""
+    load_turns = [int((load + 0.5) * turns / loads) for load in range(loads)]
+    for number in range(turns):
+        first, *rest = _unrolled(turn, number)
+        yield first
+        yield from [Step(load="any")] * load_turns.count(number)
+        yield from rest
+        if number < turns - 1:
+            yield Step(wait=pause, expires=True)

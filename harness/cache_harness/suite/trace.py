@@ -1,0 +1,50 @@
+"""What a played conversation leaves for the checks: the bytes on the wire, and what the script knows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cache_harness.compiler import Mode
+from cache_harness.core.call import Call
+from cache_harness.core.prompt import Prompt
+from cache_harness.core.usage import CacheUsage
+from cache_harness.suite.results import Failure, RunResult
+
+
+@dataclass(frozen=True)
+class Needed:
+    """Text that every request must hold from some point on."""
+
+    what: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The script's side of one call."""
+
+    turn: int
+    label: str = ""
+    mode: Mode | None = None
+    may_miss: bool = False  # an expiry was declared just before it
+    needed: tuple[Needed, ...] = ()
+    writes: tuple[str, ...] = ()  # tools that are not read-only and really ran on its reply
+
+
+@dataclass(frozen=True)
+class Sent:
+    call: Call
+    moment: Moment
+
+
+@dataclass(frozen=True)
+class Trace:
+    result: RunResult
+    moments: Sequence[Moment]
+    prompts: Sequence[Prompt]
+    events: Sequence[CacheUsage]
+
+    def failure(self, call: int, cause: str, detail: str, path: str | None = None, fix: str = "") -> Failure:
+        turn = self.moments[call].turn
+        return Failure(
+            cause=cause, detail=detail, run=self.result.name, turn=turn, call=call, path=path, fix=fix
+        )

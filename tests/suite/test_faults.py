@@ -1,0 +1,60 @@
+import pytest
+
+from cache_harness import BenchOptions, run_bench
+from cache_harness.suite.faults import FAULTS
+
+# The check that catches each fault, the cause, the turn, the call, and the path on Anthropic and on OpenAI.
+CAUGHT = {
+    "timestamp-in-system": (
+        "prefix_stable",
+        "system_changed",
+        1,
+        1,
+        "system[0].text",
+        "input[0].content[0].text",
+    ),
+    "shuffle-tools": ("prefix_stable", "tools_reordered", 1, 1, "tools[0]", "tools[0]"),
+    "tool-load-edits-tools": ("prefix_stable", "tools_changed", 2, 6, "tools[11]", "tools[11]"),
+    "skill-in-system": (
+        "prefix_stable",
+        "system_changed",
+        2,
+        5,
+        "system[1].text",
+        "input[0].content[1].text",
+    ),
+    "mode-in-system": ("prefix_stable", "system_changed", 2, 4, "system[1].text", "input[0].content[1].text"),
+    "rewrite-history": (
+        "history_grows",
+        "history_edited",
+        1,
+        2,
+        "messages[2].content[0].content",
+        "input[4].output",
+    ),
+    "drop-markers": ("cache_reads", "no_breakpoint", 1, 1, None, "harmless"),
+    "bloat-tools": ("first_turn_tokens", "over_budget", 1, 0, "tools", "tools"),
+    "orphan-tool-result": ("calls_paired", "orphan_tool_result", 1, 1, "messages[1].content[0]", "input[2]"),
+    "write-in-plan": ("plan_read_only", "write_in_plan", 2, 4, "messages[9].content[0]", "input[12]"),
+}
+
+
+def test_the_table_lists_every_fault():
+    assert {name: (fault.check, fault.cause) for name, fault in FAULTS.items()} == {
+        name: row[:2] for name, row in CAUGHT.items()
+    }
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+@pytest.mark.parametrize("fault", CAUGHT)
+def test_each_fault_fails_its_check(fault, provider):
+    check, cause, turn, call, *paths = CAUGHT[fault]
+    path = paths[provider == "openai"]
+    result = run_bench(
+        BenchOptions((FAULTS[fault].scenario,), provider=provider, fault=fault, use_baselines=False)
+    )
+    if path == "harmless":
+        assert result.exit_code == 0 and "not applicable" in result.notes[0]
+        return
+    first = next(each for each in result.scenarios[0].checks if each.name == check).failures[0]
+    assert (result.exit_code, first.cause, first.turn, first.call, first.path) == (1, cause, turn, call, path)

@@ -1,0 +1,109 @@
+import json
+
+import jsonschema
+import pytest
+
+from cache_harness import BenchOptions, UserError, run_bench
+from cache_harness.core.documents import read_yaml
+from cache_harness.suite.loading import built_in, load_scenario
+from cache_harness.suite.scenario import json_schema, seconds_of
+
+TALK = "steps:\n  - user: hi\n  - say: hello\n"
+CHECK = "checks: {prefix_stable: true}\n"
+
+
+def bench(tmp_path, text, **options):
+    (tmp_path / "mine.yaml").write_text(text)
+    return run_bench(BenchOptions((str(tmp_path / "mine.yaml"),), use_baselines=False, **options))
+
+
+def first_failure(result):
+    return next(failure for check in result.scenarios[0].checks for failure in check.failures)
+
+
+def test_the_published_schema_is_current_and_takes_our_scenarios():
+    published = json.loads((built_in("scenarios") / "schema.json").read_text())
+    assert published == json_schema(), "run `make schema`"
+    for file in built_in("scenarios").glob("*.yaml"):
+        jsonschema.validate(read_yaml(file).data, published)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"steps": [{"usr": "hi"}]}, published)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("", 1, "empty"),
+        (TALK, 1, "no checks"),
+        (CHECK, 1, "no steps"),
+        (TALK + "checks: {prefix_stabel: true}", 4, "unknown field `prefix_stabel`"),
+        (TALK + "  - user: more\n" + CHECK, 4, "unused"),
+        (TALK + "  - say: again\n" + CHECK, 4, "nothing to answer"),
+        (TALK + "  - mode: yolo\n" + CHECK, 4, "yolo"),
+        (TALK + "  - wait: soon\n" + CHECK, 4, "not a duration"),
+        (TALK + "  - user: a\n    say: b\n" + CHECK, 4, "one action"),
+        (TALK + "  - user: a\n    times: 2\n" + CHECK, 5, "does not go with"),
+        (TALK + "  - user: a: b\n" + CHECK, 4, "not valid YAML"),
+        (TALK + "  - repeat: 5000\n    steps: [{user: a}, {say: b}]\n" + CHECK, 4, "over 5,000 steps"),
+        (TALK + "  - user: a\n  - call: nothing\n  - say: b\n" + CHECK, 5, "unknown tool 'nothing'"),
+        (TALK + "  - restart: true\n  - user: a\n  - call: nothing\n  - say: b\n" + CHECK, 6, "unknown tool"),
+        (TALK + "checks:\n  first_turn_tokens:\n    tool: 5\n", 6, "unknown section"),
+        (TALK + "checks:\n  cheaper_than: [eager]\n", 5, "needs a run of eager"),
+        (TALK + CHECK + "workspace: nowhere\n", 5, "not a folder"),
+    ],
+)
+def test_a_bad_scenario_is_refused_with_its_line(tmp_path, text, line, cause):
+    with pytest.raises(UserError, match=cause) as caught:
+        bench(tmp_path, text)
+    assert (caught.value.file, caught.value.line) == (str(tmp_path / "mine.yaml"), line)
+    assert caught.value.fix
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [(90, 90), ("4m", 240), ("1h 30m", 5400), ("2 hours", 7200), ("10 min", 600)]
+)
+def test_durations(text, seconds):
+    assert seconds_of(text) == seconds
+
+
+def test_the_grid_has_exactly_its_turns_and_loads():
+    scripts = load_scenario(built_in("scenarios") / "savings-grid.yaml").scenario.scripts()
+    assert len(scripts) == 18
+    steps = scripts["5-turns-15-loads-2h-pause"]
+    assert (sum(bool(step.user) for step in steps), sum(bool(step.load) for step in steps)) == (5, 15)
+
+
+def test_only_a_declared_expiry_is_excused(tmp_path):
+    text = (
+        TALK + "  - wait: 1h\n{}" + "  - user: a\n  - call: read_file\n  - say: b\nchecks: {{cache_reads: 1}}"
+    )
+    assert first_failure(bench(tmp_path, text.format(""))).cause == "expired"
+    assert bench(tmp_path, text.format("    expires: true\n")).verdict == "pass"
+
+
+def test_a_prefix_too_short_to_cache_is_not_a_pass(tmp_path):
+    text = TALK + "  - user: a\n  - say: b\nchecks: {cache_reads: 1}\nworkspace: ."
+    assert first_failure(bench(tmp_path, text, model="claude-haiku-4-5")).cause == "below_minimum"
+
+
+@pytest.mark.parametrize("check", ["cache_reads: 1", "plan_read_only: true"])
+def test_a_check_with_nothing_to_look_at_fails(tmp_path, check):
+    assert first_failure(bench(tmp_path, TALK + f"checks: {{{check}}}")).cause == "nothing_checked"
+
+
+@pytest.mark.parametrize(
+    ("layouts", "check", "cause"),
+    [
+        ("lean, eager", "first_turn_saving: 0.99", "saving_too_small"),
+        ("eager, lean", "cheaper_than: [lean]", "costs_more"),
+        ("lean", "every_turn_tokens: 100", "over_budget"),
+    ],
+)
+def test_thresholds_can_fail(tmp_path, layouts, check, cause):
+    assert first_failure(bench(tmp_path, TALK + f"layouts: [{layouts}]\nchecks: {{{check}}}")).cause == cause
+
+
+def test_a_lost_body_is_noticed():
+    result = run_bench(BenchOptions(("h2",), fault="rewrite-history", use_baselines=False))
+    check = next(check for check in result.scenarios[0].checks if check.name == "context_present")
+    assert check.failures[0].detail == "the skill add-command is missing"
