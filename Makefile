@@ -34,7 +34,8 @@ schema: $(READY)
 		print(json.dumps(json_schema(), indent=1))' > scenarios/schema.json
 
 $(READY): pyproject.toml uv.lock | .tools/bin/uv
-	.tools/bin/uv sync --quiet --frozen --all-extras --python $(PYTHON)
+	.tools/bin/uv sync --quiet --frozen --all-extras --compile-bytecode --python $(PYTHON)
+	@$(BIN)/python -m compileall -q harness
 	@touch $@
 
 .tools/bin/uv:

@@ -144,7 +144,9 @@ class _Bench:
         packaged = built_in("baselines") / name
         if file.is_built_in and not options.baselines and not stored.exists() and packaged.exists():
             stored = packaged
-        return baselines.compare_with_stored(now, stored)
+        compared = baselines.compare_with_stored(now, stored)
+        # Under a fault figures are meant to move, so there is no advice to store them.
+        return msgspec.structs.replace(compared, message="") if options.fault and compared.moved else compared
 
 
 def _refuse_conflicts(options: BenchOptions) -> None:

@@ -24,7 +24,7 @@ def prefix_stable(traces: Traces, _: Traces, __: bool) -> Judgement:
                 )
         failures += sorted(found, key=lambda failure: failure.call or 0)
     hashes = max(len(trace.result.prefix_hashes) for trace in traces)
-    return f"{hashes} prefix hash{'' if hashes == 1 else 'es'} over {call_count(traces)} calls", failures
+    return f"{hashes} prefix hash{'' if hashes == 1 else 'es'} over {call_count(traces):,} calls", failures
 
 
 def cache_reads(traces: Traces, _: Traces, share: float) -> Judgement:
