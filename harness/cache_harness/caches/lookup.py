@@ -31,6 +31,7 @@ class Outcome(Struct, frozen=True):
     expired_tokens: int = 0  # a longer prefix that was stored, but too long ago
     unreached_tokens: int = 0  # a longer prefix that is alive, but out of reach of `unreached_marker`
     unreached_marker: Marker | None = None
+    storage_usd: float = 0  # rent for a handle, charged when it is created or renewed
     refusal: Marker | None = None  # the provider would answer 400 because of this marker
 
 

@@ -59,6 +59,15 @@ class Setting(Struct, frozen=True, gc=False):
     sketch: Sketch | None = None
 
 
+class Handle(Struct, frozen=True, gc=False):
+    """A named cache object that the client manages itself, as with Gemini's `cachedContents`."""
+
+    action: Literal["create", "use", "renew"]
+    name: str
+    ttl_seconds: float | None = None  # from now, for "create" and "renew"
+    blocks: int = 0  # for "use": how many leading blocks it holds, once replay has put them in
+
+
 class Prompt(Struct, frozen=True, kw_only=True):
     api: str
     model: Model
@@ -71,6 +80,9 @@ class Prompt(Struct, frozen=True, kw_only=True):
     automatic_marker: Marker | None = None  # the provider is asked to mark the end itself
     ttl_seconds: int | None = None  # the request's own default lifetime
     refusal: Marker | None = None  # a marker outside the blocks that the provider refuses
+    # With either of these the provider holds the start of the prompt, and replay puts it back.
+    previous_response_id: str | None = None
+    handle: Handle | None = None
 
     @property
     def tokens(self) -> int:
