@@ -75,8 +75,6 @@ def price_rows(day: date) -> dict[str, dict[str, Any]]:
 
 if __name__ == "__main__":
     day = date.fromisoformat(sys.argv[1]) if sys.argv[1:] else date.today()
-    lines = ",\n".join(
-        f"{json.dumps(name)}: {json.dumps(row)}" for name, row in sorted(price_rows(day).items())
-    )
+    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(row)}" for name, row in sorted(price_rows(day).items()))
     source = f"genai-prices {version('genai-prices')}"
     TARGET.write_text(f'{{"dated": "{day}", "source": "{source}", "models": {{\n{lines}\n}}}}\n')

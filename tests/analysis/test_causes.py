@@ -58,11 +58,7 @@ def edited(index, role, *blocks):
             3,
         ),
         (
-            {
-                "messages": edited(
-                    1, "assistant", {**tool_use("task_0"), "input": {"limit": 5, "path": "task_0"}}
-                )
-            },
+            {"messages": edited(1, "assistant", {**tool_use("task_0"), "input": {"limit": 5, "path": "task_0"}})},
             "key_order",
             "messages[1].content[0].input",
             3,

@@ -25,9 +25,7 @@ def test_markers_are_accepted_and_reach_the_previous_request(name, lifetimes, lo
     def body(*messages):
         points = place_breakpoints(model, stable, messages, long_lived)
         assert len(points) <= 4
-        return provider.api.render(
-            Request(model.name, tools, (wire.SYSTEM, "b", "c"), messages, points), model
-        )
+        return provider.api.render(Request(model.name, tools, (wire.SYSTEM, "b", "c"), messages, points), model)
 
     first = body(QUESTION)
     second = body(QUESTION, Message("assistant", (Text("So."),)), Message("user", (Text("And?"),) * width))

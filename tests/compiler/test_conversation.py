@@ -55,9 +55,7 @@ def started(ran=None, provider="anthropic", **options):
 
 def result_of(conversation, name, arguments):
     conversation.body()
-    conversation.receive(
-        Message("assistant", (ToolCall(f"c{len(conversation.state.messages)}", name, arguments),))
-    )
+    conversation.receive(Message("assistant", (ToolCall(f"c{len(conversation.state.messages)}", name, arguments),)))
     return conversation.request().messages[-1].parts[0]
 
 
@@ -150,13 +148,9 @@ def test_every_tool_is_in_the_index_and_found_by_its_description():
 
 
 def test_the_order_of_tools_and_keys_does_not_matter():
-    backwards = [
-        replace(tool, schema=dict(reversed(tool.schema.items()))) for tool in WORKSPACE.mcp_tools[::-1]
-    ]
+    backwards = [replace(tool, schema=dict(reversed(tool.schema.items()))) for tool in WORKSPACE.mcp_tools[::-1]]
     other = replace(WORKSPACE, mcp_tools=tuple(backwards))
-    assert repr(Compiler(other, native_loading=True).prefix) == repr(
-        Compiler(WORKSPACE, native_loading=True).prefix
-    )
+    assert repr(Compiler(other, native_loading=True).prefix) == repr(Compiler(WORKSPACE, native_loading=True).prefix)
 
 
 def test_markers_keep_to_the_ceiling_and_the_ladder():

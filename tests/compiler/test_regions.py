@@ -80,18 +80,12 @@ def test_regions_keep_every_filled_row_in_order_or_are_refused(parts):
 
 @given(st.lists(directives, max_size=8))
 def test_the_ladder_raises_only_what_it_must(wanted):
-    before = [
-        CacheRegion(n, Layer.SYSTEM, directive, "text", (str(n),)) for n, directive in enumerate(wanted)
-    ]
+    before = [CacheRegion(n, Layer.SYSTEM, directive, "text", (str(n),)) for n, directive in enumerate(wanted)]
     after = normalise_ttl_ladder(before)
     assert normalise_ttl_ladder(after) == after
-    assert all(
-        a.directive.rank >= b.directive.rank for a, b in pairwise(r for r in after if r.directive.cacheable)
-    )
+    assert all(a.directive.rank >= b.directive.rank for a, b in pairwise(r for r in after if r.directive.cacheable))
     for n, (old, new) in enumerate(zip(before, after, strict=True)):
         if old.directive.cacheable:
-            assert new.directive.rank == max(
-                directive.rank for directive in wanted[n:] if directive.cacheable
-            )
+            assert new.directive.rank == max(directive.rank for directive in wanted[n:] if directive.cacheable)
         else:
             assert new == old

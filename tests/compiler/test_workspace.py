@@ -41,9 +41,7 @@ def test_every_part_is_found_where_people_keep_it(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    "saved", ["\ufeff" + SKILL, SKILL.replace("\n", "\r\n"), "\n" + SKILL.replace("---", "--- ")]
-)
+@pytest.mark.parametrize("saved", ["\ufeff" + SKILL, SKILL.replace("\n", "\r\n"), "\n" + SKILL.replace("---", "--- ")])
 def test_a_skill_reads_the_same_however_it_was_saved(tmp_path, saved):
     clean = workspace_of(tmp_path / "clean", {"skills/a/SKILL.md": SKILL})
     assert workspace_of(tmp_path / "saved", {"skills/a/SKILL.md": saved}).skills == clean.skills
@@ -51,9 +49,7 @@ def test_a_skill_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 def test_a_description_may_hold_a_colon(tmp_path):
     skill = SKILL.replace("Cut a release.", "Use when: it's Friday")
-    assert (
-        workspace_of(tmp_path, {"skills/a/SKILL.md": skill}).skills[0].description == "Use when: it's Friday"
-    )
+    assert workspace_of(tmp_path, {"skills/a/SKILL.md": skill}).skills[0].description == "Use when: it's Friday"
 
 
 def test_no_link_is_followed_out(tmp_path):

@@ -79,9 +79,7 @@ def test_costs_match_genai_prices(name, input_tokens):
         name,
         genai_request_timestamp=datetime(2027, 1, 2, 12, tzinfo=UTC),
     )
-    ours = find_model(name, "gpt").prices.cost_usd(
-        Usage(input_tokens, long_write_tokens=long_write, **counts)
-    )
+    ours = find_model(name, "gpt").prices.cost_usd(Usage(input_tokens, long_write_tokens=long_write, **counts))
     assert ours == pytest.approx(float(theirs.total_price))
 
 

@@ -77,13 +77,9 @@ def test_a_deferred_tool_costs_nothing_until_it_is_revealed(provider):
 
 def test_shorthands_and_stated_defaults_change_nothing():
     short = wire.anthropic([{"role": "user", "content": "Hi"}], system="Rules", tool_choice={"type": "auto"})
-    assert content(short) == content(
-        wire.anthropic([wire.message("user", "Hi")], system=[wire.text("Rules")])
-    )
+    assert content(short) == content(wire.anthropic([wire.message("user", "Hi")], system=[wire.text("Rules")]))
     short = wire.responses("Hi", instructions="Rules", parallel_tool_calls=True)
-    assert content(short) == content(
-        wire.responses([wire.item("developer", "Rules"), wire.item("user", "Hi")])
-    )
+    assert content(short) == content(wire.responses([wire.item("developer", "Rules"), wire.item("user", "Hi")]))
 
 
 def test_a_prewarming_request_keeps_its_zero():

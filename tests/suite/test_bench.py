@@ -26,9 +26,7 @@ def edit(file, change):
 
 def test_every_provider_matches_its_committed_baselines():
     result = run_bench(BenchOptions(provider="all", baselines=built_in("baselines")))
-    assert {(each.passed, each.baseline.status, each.not_covered) for each in result.scenarios} == {
-        (True, "same", ())
-    }
+    assert {(each.passed, each.baseline.status, each.not_covered) for each in result.scenarios} == {(True, "same", ())}
 
 
 def test_baselines_are_the_same_in_another_folder_zone_locale_seed_and_line_ending(tmp_path):
@@ -40,9 +38,7 @@ def test_baselines_are_the_same_in_another_folder_zone_locale_seed_and_line_endi
     environment = {**os.environ, "TZ": "Pacific/Kiritimati", "PYTHONHASHSEED": "4242", "LC_ALL": "C"}
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
     made = {file.name: file.read_bytes() for file in (tmp_path / "mine").iterdir()}
-    assert made == {
-        file.name: file.read_bytes() for file in built_in("baselines").glob("h?-*.anthropic.json")
-    }
+    assert made == {file.name: file.read_bytes() for file in built_in("baselines").glob("h?-*.anthropic.json")}
 
 
 @pytest.mark.parametrize(("change", "verdict"), [(-5, "worse"), (5, "better")])
@@ -64,9 +60,7 @@ def test_a_missing_or_unlike_baseline_is_never_a_pass(stored, field):
     assert result.exit_code == 2 and "--update-baselines" in result.problems[0]
 
 
-@pytest.mark.parametrize(
-    ("field", "value", "cause"), [("format", 99, "format 99"), ("model", 5, "expected `str`")]
-)
+@pytest.mark.parametrize(("field", "value", "cause"), [("format", 99, "format 99"), ("model", 5, "expected `str`")])
 def test_a_bad_baseline_is_named_with_its_line(stored, field, value, cause):
     edit(stored / H1, lambda baseline: baseline.update({field: value}))
     with pytest.raises(UserError, match=cause) as caught:
@@ -78,9 +72,7 @@ def test_baselines_are_not_updated_from_a_fault_or_a_failed_check(tmp_path):
     with pytest.raises(UserError, match="refused"):
         run_bench(BenchOptions(fault="bloat-tools", baselines=tmp_path / "new", update_baselines=True))
     (tmp_path / "tight.yaml").write_text("steps: [{user: a}, {say: b}]\nchecks: {every_turn_tokens: 1}")
-    options = BenchOptions(
-        ("h1", str(tmp_path / "tight.yaml")), baselines=tmp_path / "new", update_baselines=True
-    )
+    options = BenchOptions(("h1", str(tmp_path / "tight.yaml")), baselines=tmp_path / "new", update_baselines=True)
     assert run_bench(options).exit_code == 1
     assert not (tmp_path / "new").exists()
 

@@ -50,9 +50,7 @@ def test_the_table_lists_every_fault():
 def test_each_fault_fails_its_check(fault, provider):
     check, cause, turn, call, *paths = CAUGHT[fault]
     path = paths[provider == "openai"]
-    result = run_bench(
-        BenchOptions((FAULTS[fault].scenario,), provider=provider, fault=fault, use_baselines=False)
-    )
+    result = run_bench(BenchOptions((FAULTS[fault].scenario,), provider=provider, fault=fault, use_baselines=False))
     if path == "harmless":
         assert result.exit_code == 0 and "not applicable" in result.notes[0]
         return

@@ -74,9 +74,7 @@ def test_the_grid_has_exactly_its_turns_and_loads():
 
 
 def test_only_a_declared_expiry_is_excused(tmp_path):
-    text = (
-        TALK + "  - wait: 1h\n{}" + "  - user: a\n  - call: read_file\n  - say: b\nchecks: {{cache_reads: 1}}"
-    )
+    text = TALK + "  - wait: 1h\n{}" + "  - user: a\n  - call: read_file\n  - say: b\nchecks: {{cache_reads: 1}}"
     assert first_failure(bench(tmp_path, text.format(""))).cause == "expired"
     assert bench(tmp_path, text.format("    expires: true\n")).verdict == "pass"
 

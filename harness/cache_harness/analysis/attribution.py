@@ -27,11 +27,7 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, parent_stored_tokens
         return ()
     parent, prompt, offsets = turn.parent.prompt, turn.prompt, lookup.offsets
     changes = find_changes(parent, prompt, compare_history=not turn.is_sibling)
-    intact = (
-        changes[0].position
-        if changes
-        else shared_digests(digests_of(parent.blocks), digests_of(prompt.blocks))
-    )
+    intact = changes[0].position if changes else shared_digests(digests_of(parent.blocks), digests_of(prompt.blocks))
     losses = _cache_losses(prompt, outcome, offsets[intact] if intact else 0, is_broken=bool(changes))
     if changes:
         # Each change is charged from where the one before stopped: what mending them in order would win back.
@@ -69,10 +65,7 @@ def _cache_losses(prompt: Prompt, outcome: Outcome, repeated_tokens: int, is_bro
     """Why the part of the prompt that did repeat was not all read."""
     losses, paid_to = [], outcome.usage.cache_read_tokens
     unreached_path = outcome.unreached_marker.path if outcome.unreached_marker else ""
-    stored = [
-        (outcome.expired_tokens, "expired", ""),
-        (outcome.unreached_tokens, "lookback_exceeded", unreached_path),
-    ]
+    stored = [(outcome.expired_tokens, "expired", ""), (outcome.unreached_tokens, "lookback_exceeded", unreached_path)]
     for tokens, cause, path in sorted(stored):
         # Behind a break, an older entry out of reach is the break's doing.
         if min(tokens, repeated_tokens) > paid_to and not (is_broken and cause == "lookback_exceeded"):

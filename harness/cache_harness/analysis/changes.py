@@ -23,10 +23,7 @@ class Change(Struct, frozen=True):
 
 def find_changes(parent: Prompt, prompt: Prompt, compare_history: bool = True) -> list[Change]:
     changes = list(_setting_changes(parent, prompt))
-    if (
-        not digests_of(prompt.blocks).startswith(digests_of(parent.blocks))
-        or parent.system_end != prompt.system_end
-    ):
+    if not digests_of(prompt.blocks).startswith(digests_of(parent.blocks)) or parent.system_end != prompt.system_end:
         found = [
             _tools_change(parent.blocks[: parent.tools_end], prompt.blocks[: prompt.tools_end]),
             _system_change(parent, prompt),
@@ -62,9 +59,7 @@ def _tools_change(before: Blocks, after: Blocks) -> Change | None:
     if at is None:
         return None
     change = _block_change("tools_changed", before, after, at, 0)
-    if Counter(block.unordered_digest for block in before) != Counter(
-        block.unordered_digest for block in after
-    ):
+    if Counter(block.unordered_digest for block in before) != Counter(block.unordered_digest for block in after):
         return change
     if change.cause == "key_order":
         return change
@@ -92,9 +87,7 @@ def _lost_leading_messages(before: Blocks, after: Blocks, at: int) -> bool:
     if any(block.role == "assistant" for block in before[:at]):
         return False
     positions = {block.digest: index for index, block in reversed(list(enumerate(after))) if index >= at}
-    resumed = next(
-        (index for index in range(at, len(before)) if before[index].digest in positions), len(before)
-    )
+    resumed = next((index for index in range(at, len(before)) if before[index].digest in positions), len(before))
     inserted = after[at : positions[before[resumed].digest]] if resumed < len(before) else after[at:]
     kept = {block.message for block in (*before[:at], *before[resumed:])}
     gone = {block.message for block in before[at:resumed]} - kept

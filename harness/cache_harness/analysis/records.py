@@ -29,9 +29,7 @@ def read_records(calls: Iterable[Call], parser: Parser) -> Iterator[Record]:
         try:
             yield _record(call, parser)
         except UserError as error:
-            raise UserError(
-                error.cause, file=error.file or call.file or None, line=call.line, fix=error.fix
-            ) from None
+            raise UserError(error.cause, file=error.file or call.file or None, line=call.line, fix=error.fix) from None
         except SHAPE_ERRORS as error:
             cause = f"the call is not what its API takes ({type(error).__name__}: {error})"
             fix = "Log each request and its usage as they were sent."

@@ -75,6 +75,4 @@ class Replayer:
             findings=attribute(turn, lookup, outcome, parent_stored_tokens) if is_judged else (),
         )
         prices = record.model.prices
-        return msgspec.structs.replace(
-            event, cost_usd=round(prices.cost_usd(event.usage), 8) if prices else None
-        )
+        return msgspec.structs.replace(event, cost_usd=round(prices.cost_usd(event.usage), 8) if prices else None)

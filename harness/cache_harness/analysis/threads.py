@@ -44,12 +44,7 @@ class Threads:
         if is_sibling and parent.parent and history.startswith(digests_of(parent.parent.prompt.history)):
             parent, is_sibling = parent.parent, False
         return Turn(
-            index=index,
-            thread=parent.thread,
-            prompt=prompt,
-            session=session,
-            parent=parent,
-            is_sibling=is_sibling,
+            index=index, thread=parent.thread, prompt=prompt, session=session, parent=parent, is_sibling=is_sibling
         )
 
     def new_thread(self) -> str:
@@ -103,9 +98,7 @@ def _same_agent(earlier: Turn, prompt: Prompt, session: str | None) -> bool:
         return False
     tools, system = slice(prompt.tools_end), slice(prompt.tools_end, prompt.system_end)
     same_tools = digests_of(other.blocks[: other.tools_end]) == digests_of(prompt.blocks[tools])
-    same_system = digests_of(other.blocks[other.tools_end : other.system_end]) == digests_of(
-        prompt.blocks[system]
-    )
+    same_system = digests_of(other.blocks[other.tools_end : other.system_end]) == digests_of(prompt.blocks[system])
     if continues or (same_tools and same_system):
         return same_tools or same_system
     # Between two opening calls, having no tools or no system prompt is not something in common.

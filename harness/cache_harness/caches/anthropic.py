@@ -36,9 +36,7 @@ class AnthropicCache:
             return Outcome(Usage(lookup.input_tokens), marked_tokens=marked_tokens)
 
         sequence, last = keyed_sequence(prompt), marks[-1][0]
-        stored = [
-            (node.end, node.entry) for node in self._tree.path(sequence) if node.entry and node.end <= last
-        ]
+        stored = [(node.end, node.entry) for node in self._tree.path(sequence) if node.entry and node.end <= last]
         live = [(end, entry) for end, entry in stored if entry.ready <= now <= entry.expires]
         hit = next((end for end, _ in reversed(live) if _is_in_reach(prompt, end, marks)), 0)
         expired = max((end for end, entry in stored if end > hit and entry.expires < now), default=0)

@@ -39,14 +39,10 @@ class OpenAICache:
         stored = {node.end: node.entry for node in self._tree.path(sequence) if node.entry}
         reached = {end: entry for end, entry in stored.items() if end in read_points}
         hit = max((end for end, entry in reached.items() if entry.expires >= now), default=0)
-        long_read = max(
-            (offsets[end] for end, entry in reached.items() if entry.long_expires >= now), default=0
-        )
+        long_read = max((offsets[end] for end, entry in reached.items() if entry.long_expires >= now), default=0)
         expired = max((offsets[end] for end in reached if end > hit), default=0)
         last, last_marker = max(writes, key=lambda write: write[0])
-        unreached = [
-            offsets[end] for end, entry in stored.items() if hit < end <= last and entry.expires >= now
-        ]
+        unreached = [offsets[end] for end, entry in stored.items() if hit < end <= last and entry.expires >= now]
 
         if hit:
             reached[hit].expires = max(reached[hit].expires, now + SHORT_TTL_SECONDS)

@@ -26,9 +26,7 @@ class PrefixTree(Generic[E]):
     def path(self, sequence: bytes) -> list[Node[E]]:
         """The nodes that are prefixes of `sequence`, shortest first, starting with the root."""
         node, nodes, at = self._root, [self._root], 0
-        while (child := node.children.get(sequence[at : at + DIGEST_BYTES])) and sequence.startswith(
-            child.edge, at
-        ):
+        while (child := node.children.get(sequence[at : at + DIGEST_BYTES])) and sequence.startswith(child.edge, at):
             nodes.append(child)
             node, at = child, child.end * DIGEST_BYTES
         return nodes

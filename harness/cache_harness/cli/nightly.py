@@ -18,9 +18,7 @@ def nightly(ctx: click.Context, /, out: Path, history: Path) -> None:
     from cache_harness.suite.nightly import run_nightly
 
     with progress_line() as progress:
-        result, run = run_nightly(
-            BenchOptions((str(built_in("scenarios")),), provider="all"), history, progress
-        )
+        result, run = run_nightly(BenchOptions((str(built_in("scenarios")),), provider="all"), history, progress)
         report = write_results(result, out)
     click.echo(render_terminal(terminal_blocks(result, report)), nl=False, color=True)
     for regression in run.regressions:

@@ -4,13 +4,7 @@ from cache_harness.caches.placement import MAX_CACHE_BREAKPOINTS
 from cache_harness.compiler.compiler import Compiler
 from cache_harness.compiler.contributions import CacheDirective, CacheTtl, Contribution, Layer
 from cache_harness.compiler.conversation import Conversation
-from cache_harness.compiler.regions import (
-    CacheRegion,
-    CacheRegionError,
-    RegionRow,
-    normalise_ttl_ladder,
-    plan_regions,
-)
+from cache_harness.compiler.regions import CacheRegion, CacheRegionError, RegionRow, normalise_ttl_ladder, plan_regions
 from cache_harness.compiler.tools import AgentTool, Mode
 from cache_harness.compiler.workspace import Note, Workspace, load_workspace
 

@@ -33,9 +33,7 @@ class Catalogue:
 def require_unique(tool_names: Iterable[str]) -> None:
     for name, count in Counter(tool_names).most_common(1):
         if count > 1:
-            raise UserError(
-                f"two tools would be named {name!r}", fix="Rename one of them, or its MCP server."
-            )
+            raise UserError(f"two tools would be named {name!r}", fix="Rename one of them, or its MCP server.")
 
 
 def search(items: Sequence[Item], query: str, limit: int) -> list[Item]:
@@ -45,10 +43,7 @@ def search(items: Sequence[Item], query: str, limit: int) -> list[Item]:
     texts = [(name | _words(item.description)) & wanted for name, item in zip(names, items, strict=True)]
     frequency = Counter(word for text in texts for word in text)
     scores = [
-        sum(
-            math.log(1 + len(items) / frequency[word]) * (_NAME_WEIGHT if word in name else 1)
-            for word in sorted(text)
-        )
+        sum(math.log(1 + len(items) / frequency[word]) * (_NAME_WEIGHT if word in name else 1) for word in sorted(text))
         for name, text in zip(names, texts, strict=True)
     ]
     ranked = sorted(range(len(items)), key=lambda index: (-scores[index], len(names[index])))

@@ -54,11 +54,7 @@ class Compiler:
         index = [("instructions", workspace.instructions), *index_parts(self.catalogue)]
         stable = [
             Contribution("system", Layer.SYSTEM, system, self._directive),
-            *(
-                Contribution(name, Layer.INDEX, tagged(name, text), self._directive)
-                for name, text in index
-                if text
-            ),
+            *(Contribution(name, Layer.INDEX, tagged(name, text), self._directive) for name, text in index if text),
         ]
         declared = [tool for tool in self.catalogue.tools if native_loading or not tool.deferred]
         self.prefix = compile_prefix([*declared, *self.gateways.tools], [*stable, *contributions])
@@ -81,9 +77,7 @@ def _connect(workspace: Workspace, clients: Mapping[str, McpClient]) -> Workspac
         fix = f"Save its `tools/list` result as mcp/{unknown[0]}.json."
         raise UserError(f"the workspace has no tools of the MCP server {unknown[0]!r}", fix=fix)
     tools = [
-        replace(tool, run=partial(_call_mcp, clients[tool.server], tool.name))
-        if tool.server in clients
-        else tool
+        replace(tool, run=partial(_call_mcp, clients[tool.server], tool.name)) if tool.server in clients else tool
         for tool in workspace.mcp_tools
     ]
     return replace(workspace, mcp_tools=tuple(tools))

@@ -31,9 +31,7 @@ class Gateways:
         self._catalogue = catalogue
         self._native_loading = native_loading
         # With the provider's own deferred loading, a found tool is called by its name.
-        self._servers = (
-            {} if native_loading else {call_gateway(server): server for server in catalogue.servers}
-        )
+        self._servers = {} if native_loading else {call_gateway(server): server for server in catalogue.servers}
         self.tools = self._declare()
         self._schemas = {tool.name: tool.schema for tool in self.tools}
 
@@ -61,9 +59,7 @@ class Gateways:
         catalogue, tools = self._catalogue, []
         if catalogue.deferred:
             description = "Get the schemas of deferred tools. Do this before you first call one."
-            tools.append(
-                _lookup_tool(SEARCH, description, "query", "A tool's name, or words for what it does.")
-            )
+            tools.append(_lookup_tool(SEARCH, description, "query", "A tool's name, or words for what it does."))
         for gateway, server in self._servers.items():
             whose = f"a tool of the {server} MCP server" if server else "a deferred tool"
             properties = {"name": {"type": "string"}, "arguments": {"type": "object"}}
@@ -71,14 +67,10 @@ class Gateways:
             tools.append(AgentTool(gateway, f"Call {whose}, with arguments that fit its schema.", schema))
         if catalogue.skills:
             description = "Load a skill's instructions. Do this before you start a task that it covers."
-            tools.append(
-                _lookup_tool(SKILL, description, "name", "The skill's name, or words to search for.")
-            )
+            tools.append(_lookup_tool(SKILL, description, "name", "The skill's name, or words to search for."))
         if catalogue.memories:
             description = "Read a note from the project's memory."
-            tools.append(
-                _lookup_tool(RECALL, description, "name", "The note's name, or words to search for.")
-            )
+            tools.append(_lookup_tool(RECALL, description, "name", "The note's name, or words to search for."))
         return tools
 
     def _search_tools(self, call: ToolCall) -> ToolResult:

@@ -14,9 +14,7 @@ def index_parts(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     """Each part of the index, with its section."""
     for server in catalogue.servers:
         whose = f"Tools of the {server} MCP server" if server else "Deferred tools"
-        entries = [
-            (tool.name, _summary(tool.description)) for tool in catalogue.deferred if tool.server == server
-        ]
+        entries = [(tool.name, _summary(tool.description)) for tool in catalogue.deferred if tool.server == server]
         yield "mcp" if server else "tools", _listing(f"{whose}. Get a schema with {SEARCH}.", entries)
     for section, heading, notes in (
         ("skills", f"Skills. Load one with {SKILL}.", catalogue.skills),

@@ -22,15 +22,11 @@ def compile_prefix(tools: Iterable[AgentTool], contributions: Sequence[Contribut
     declared = sorted((tool.declaration() for tool in tools), key=lambda tool: (tool.deferred, tool.name))
     require_unique(tool.name for tool in declared)
     ordered = sorted(contributions, key=lambda contribution: contribution.layer)
-    regions = normalise_ttl_ladder(
-        plan_regions(RegionRow(c.id, c.layer, c.directive, c.text) for c in ordered)
-    )
+    regions = normalise_ttl_ladder(plan_regions(RegionRow(c.id, c.layer, c.directive, c.text) for c in ordered))
     stable = [region for region in regions if not region.layer.volatile]
     cached = [region for region in stable if region.directive.cacheable]
     return Prefix(
         tools=tuple(declared),
         system=tuple(region.text for region in stable),
-        breakpoints=tuple(
-            Breakpoint("system", region.index, bool(region.directive.rank)) for region in cached
-        ),
+        breakpoints=tuple(Breakpoint("system", region.index, bool(region.directive.rank)) for region in cached),
     )

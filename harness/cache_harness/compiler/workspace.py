@@ -23,9 +23,7 @@ _SKILL_FOLDERS = (".agents/skills", ".claude/skills", "skills")
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _OPENS_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:")
 # People write `description: Use when: ...`, which agents accept and YAML does not.
-_UNQUOTED_COLON = re.compile(
-    r"""^(description|argument-hint):[ \t]+([^"'|>\s].*(?:: |:$|\] \[).*)$""", re.MULTILINE
-)
+_UNQUOTED_COLON = re.compile(r"""^(description|argument-hint):[ \t]+([^"'|>\s].*(?:: |:$|\] \[).*)$""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,7 @@ class _ToolList(Struct):
 def load_workspace(folder: str | PathLike[str]) -> Workspace:
     root = Path(folder)
     if not root.is_dir():
-        raise UserError(
-            "the workspace is not a folder", file=root, fix="Name the folder that holds AGENTS.md."
-        )
+        raise UserError("the workspace is not a folder", file=root, fix="Name the folder that holds AGENTS.md.")
     instruction_files = [*files_in(root, "AGENTS.md"), *files_in(root, "CLAUDE.md")]
     skill_files = [file for skills in _SKILL_FOLDERS for file in files_in(root, f"{skills}/*/SKILL.md")]
     return Workspace(
@@ -101,17 +97,13 @@ def _first_of_each_name(notes: Iterable[Note]) -> tuple[Note, ...]:
 def _note(file: Path, name: str) -> Note:
     body, header = read_text(file), _FrontMatter()
     if found := _FRONT_MATTER.match(body):
-        text = _UNQUOTED_COLON.sub(
-            lambda line: f"{line[1]}: '{line[2].replace(chr(39), 2 * chr(39))}'", found[2]
-        )
+        text = _UNQUOTED_COLON.sub(lambda line: f"{line[1]}: '{line[2].replace(chr(39), 2 * chr(39))}'", found[2])
         document = parse_yaml(text, file, first_line=found[1].count("\n") + 2)
         if document.data is not None:
             header = document.convert(_FrontMatter, "Give `name` and `description` as text.")
         body = body[found.end() :]
     elif _OPENS_FRONT_MATTER.match(body):
-        raise UserError(
-            "the front matter is never closed", file=file, line=1, fix="End it with a line of `---`."
-        )
+        raise UserError("the front matter is never closed", file=file, line=1, fix="End it with a line of `---`.")
     description = " ".join((header.description or _opening(body)).split())
     return Note(unicodedata.normalize("NFC", str(header.name or name)), description, body.strip())
 

@@ -61,9 +61,7 @@ class TextCounter:
             pieces=b"".join([piece.digest for piece in pieces]),
             piece_tokens=tuple([piece.tokens for piece in pieces]),
             bytes=sum([piece.bytes for piece in pieces]),
-            sketch=sketch(
-                sum([piece.words for piece in pieces]), "".join([piece.numbers for piece in pieces])
-            ),
+            sketch=sketch(sum([piece.words for piece in pieces]), "".join([piece.numbers for piece in pieces])),
             has_section=any([piece.has_section for piece in pieces]),  # noqa: C419 (a list is faster)
         )
 
@@ -71,9 +69,7 @@ class TextCounter:
         """Take the marked stretches out of `whole`; what is left stays in its section."""
         if whole.section == "tool_results" and not self._sections.opens(text):
             return (whole,)  # a file that was read may well mention a marker
-        marked = [
-            Span(name, len(part.encode()), self.count(part)) for name, part in self._sections.marked(text)
-        ]
+        marked = [Span(name, len(part.encode()), self.count(part)) for name, part in self._sections.marked(text)]
         rest_bytes = whole.bytes - sum(span.bytes for span in marked)
         return (*marked, Span(whole.section, rest_bytes, whole.tokens - sum(span.tokens for span in marked)))
 

@@ -38,9 +38,7 @@ def reveal_deferred(history: list[Block], deferred: Mapping[str, Block]) -> list
     return history
 
 
-def settings(
-    start: int, values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
-) -> list[Setting]:
+def settings(start: int, values: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> list[Setting]:
     """Settings that count from block `start`. Stating a default is the same as leaving it out."""
     return [
         Setting(path, xxh3_64_digest(msgspec.json.encode(value, order="sorted")), start)

@@ -34,9 +34,7 @@ class BlockMaker:
         self._messages: Memo[int, tuple[Block, ...]] = Memo(100_000)
         self._fields: Memo[tuple[str, int], Any] = Memo(1_000)
 
-    def messages(
-        self, name: str, array: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]
-    ) -> list[Block]:
+    def messages(self, name: str, array: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]) -> list[Block]:
         """The blocks of the array `name`. Only elements that are new at their place are `read`."""
         elements = _shaped(name, lambda: _split_array(array))
         keys = list(map(xxh3_128_intdigest, elements, count()))
@@ -54,14 +52,10 @@ class BlockMaker:
             self._fields.remember(key, made)
         return self._fields[key]  # type: ignore[no-any-return]
 
-    def text(
-        self, path: str, role: Role, text: str, leaf: str = "", markers: tuple[Marker, ...] = ()
-    ) -> Block:
+    def text(self, path: str, role: Role, text: str, leaf: str = "", markers: tuple[Marker, ...] = ()) -> Block:
         return self.block(path, role, "text", [(leaf, text)], text, markers=markers)
 
-    def tool(
-        self, path: str, tool: Json, schema_key: str, leaf: str = "", markers: tuple[Marker, ...] = ()
-    ) -> Block:
+    def tool(self, path: str, tool: Json, schema_key: str, leaf: str = "", markers: tuple[Marker, ...] = ()) -> Block:
         """A tool definition, less its markers. The order of its own keys is not rendered; its schema's is."""
         name = str(tool.get("name") or tool.get("type") or "")
         usual = {"name": name, "description": tool.get("description") or "", schema_key: tool.get(schema_key)}
@@ -81,15 +75,7 @@ class BlockMaker:
         fields = [("", [call_id, name]), (leaf, arguments)]
         frame = self.tokenizer.per_tool_call
         return self.block(
-            path,
-            "assistant",
-            "tool_call",
-            fields,
-            text,
-            name=name,
-            call_id=call_id,
-            markers=markers,
-            frame=frame,
+            path, "assistant", "tool_call", fields, text, name=name, call_id=call_id, markers=markers, frame=frame
         )
 
     def tool_result(
@@ -172,9 +158,7 @@ class BlockMaker:
             text=text if self._keep_text else None,
         )
 
-    def _message(
-        self, path: str, raw: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]
-    ) -> tuple[Block, ...]:
+    def _message(self, path: str, raw: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]) -> tuple[Block, ...]:
         blocks = _shaped(path, lambda: read(self, path, msgspec.json.decode(raw)))
         return self.as_message(path, blocks)
 

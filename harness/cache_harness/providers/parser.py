@@ -35,9 +35,7 @@ class Parser:
     def output_tokens(self, reply: Message, model: Model) -> int:
         counter = self.counter(model)
         calls = [f"{call.name} {spaced_json(call.arguments)}" for call in reply.tool_calls]
-        return sum(map(counter.count, [reply.text, *calls])) + round(
-            len(calls) * counter.tokenizer.per_tool_call
-        )
+        return sum(map(counter.count, [reply.text, *calls])) + round(len(calls) * counter.tokenizer.per_tool_call)
 
     def counter(self, model: Model) -> TextCounter:
         if model.tokenizer not in self._counters:

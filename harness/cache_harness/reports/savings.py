@@ -58,9 +58,7 @@ def _cost_row(runs: list[RunResult], rivals: list[str], measure: Measure) -> tup
     amounts = {run.layout: measure.show(measure.of_run(run)) for run in runs}
     margin = change(min(others), ours)
     if cheaper := _cheaper(runs, measure):
-        outcome = Toned(
-            f"{margin} LOSES to {'all' if len(cheaper) == len(others) > 1 else ', '.join(cheaper)}", "bad"
-        )
+        outcome = Toned(f"{margin} LOSES to {'all' if len(cheaper) == len(others) > 1 else ', '.join(cheaper)}", "bad")
     else:
         outcome = Toned(f"{margin} {'ties' if ours == min(others) else 'wins'}", "good")
     cells = (amounts.get(layout, "-") for layout in rivals)

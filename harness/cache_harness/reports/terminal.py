@@ -68,13 +68,9 @@ def _item_lines(block: Items) -> Iterator[RenderableType]:
 
 
 def _table(block: Table) -> RichTable:
-    table = RichTable(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim"
-    )
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1), header_style="dim")
     for column, title in enumerate(block.header):
-        table.add_column(
-            _text(title), justify="right" if column in block.numeric else "left", overflow="fold"
-        )
+        table.add_column(_text(title), justify="right" if column in block.numeric else "left", overflow="fold")
     for row in block.rows:
         table.add_row(*map(_text, row))
     return table

@@ -38,23 +38,14 @@ class Baseline(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def make_baseline(scenario: Scenario, model: Model, runs: Sequence[RunResult]) -> Baseline:
-    stored = {
-        run.name: RunBaseline(list(run.prefix_hashes), _figures(run, scenario.totals_only)) for run in runs
-    }
+    stored = {run.name: RunBaseline(list(run.prefix_hashes), _figures(run, scenario.totals_only)) for run in runs}
     return Baseline(
-        BASELINE_FORMAT,
-        scenario.digest,
-        model.name,
-        tokenizer_identity(model.tokenizer),
-        model.prices,
-        stored,
+        BASELINE_FORMAT, scenario.digest, model.name, tokenizer_identity(model.tokenizer), model.prices, stored
     )
 
 
 def write_baseline(file: Path, baseline: Baseline) -> None:
-    write_atomically(
-        file, msgspec.json.format(msgspec.json.encode(baseline, order="sorted"), indent=1) + b"\n"
-    )
+    write_atomically(file, msgspec.json.format(msgspec.json.encode(baseline, order="sorted"), indent=1) + b"\n")
 
 
 def read_baseline(file: Path) -> Baseline:
@@ -74,9 +65,7 @@ def compare_with_stored(now: Baseline, file: Path) -> BaselineResult:
     for name in ("scenario_hash", "model", "tokenizer", "rates"):
         if getattr(was, name) != getattr(now, name):
             place = f"{file}:{read_json(file).line_of([name])}"
-            message = (
-                f"{place}: the baseline has another {name.replace('_', ' ')}, so it is not compared. {_RENEW}"
-            )
+            message = f"{place}: the baseline has another {name.replace('_', ' ')}, so it is not compared. {_RENEW}"
             return BaselineResult(status="unusable", message=message)
     moved = _moved(_flat(was), _flat(now))
     return BaselineResult(

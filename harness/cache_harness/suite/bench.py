@@ -78,9 +78,7 @@ class _Bench:
 
     def run(self, file: ScenarioFile, provider: Provider) -> ScenarioResult:
         options, scenario, model = self._options, file.scenario, provider.model(self._options.model)
-        workspace = self._load_workspace(
-            options.workspace or scenario.workspace or built_in("scenarios") / "workspace"
-        )
+        workspace = self._load_workspace(options.workspace or scenario.workspace or built_in("scenarios") / "workspace")
         if not layouts.is_available(scenario.layouts[0], model):
             fix = "Judge another layout, or choose another model."
             raise file.document.error(f"{model.name} has no deferred tools of its own", fix, ["layouts"])
@@ -88,14 +86,10 @@ class _Bench:
         for layout in (layout for layout in scenario.layouts if layouts.is_available(layout, model)):
             is_judged = layout == scenario.layouts[0]
             for variant, steps in scenario.scripts().items():
-                job = Job(
-                    steps, workspace, layout, provider.name, model, options.fault if is_judged else None
-                )
+                job = Job(steps, workspace, layout, provider.name, model, options.fault if is_judged else None)
                 played, log = Progress(), self._log_file(file, provider, run_name(layout, variant))
                 try:
-                    traces.append(
-                        trace_of(play(job, played), layout, variant, self._parser, log, scenario.totals_only)
-                    )
+                    traces.append(trace_of(play(job, played), layout, variant, self._parser, log, scenario.totals_only))
                 except UserError as error:
                     raise file.locate(error, steps[max(played.step - 1, 0)]) from None
                 judged += [played] if is_judged else []
@@ -127,19 +121,13 @@ class _Bench:
             return None
         return self._options.out / "calls" / f"{file.scenario.name}.{provider.name}.{run}.jsonl"
 
-    def _compare(
-        self, file: ScenarioFile, provider: Provider, model: Model, now: baselines.Baseline
-    ) -> BaselineResult:
+    def _compare(self, file: ScenarioFile, provider: Provider, model: Model, now: baselines.Baseline) -> BaselineResult:
         options = self._options
         other_model = [] if model.name == provider.default_model else [re.sub(r"[^\w-]", "-", model.name)]
         name = ".".join([file.scenario.name, provider.name, *other_model, "json"])
         stored = (options.baselines or Path("baselines")) / name
         self._measured[file.scenario.name, provider.name] = stored, now
-        if (
-            options.update_baselines
-            or not options.use_baselines
-            or (options.workspace and not options.baselines)
-        ):
+        if options.update_baselines or not options.use_baselines or (options.workspace and not options.baselines):
             return BaselineResult(status="off")
         packaged = built_in("baselines") / name
         if file.is_built_in and not options.baselines and not stored.exists() and packaged.exists():
@@ -185,11 +173,7 @@ def _notes(options: BenchOptions, providers: list[Provider]) -> list[str]:
     for provider in providers:
         model = provider.model(options.model)
         if not model.known:
-            notes.append(
-                f"{model.name} is an unknown model: it has the usual {model.family} rules, and no price."
-            )
+            notes.append(f"{model.name} is an unknown model: it has the usual {model.family} rules, and no price.")
         if options.fault and not find_fault(options.fault).harms(model):
-            notes.append(
-                f"The fault {options.fault} is not applicable on {provider.name}: it does no harm there."
-            )
+            notes.append(f"The fault {options.fault} is not applicable on {provider.name}: it does no harm there.")
     return notes

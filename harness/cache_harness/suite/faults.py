@@ -67,9 +67,7 @@ def _declare(request: Request, tools: list[AgentTool]) -> Request:
 
 def _rewrite_history(request: Request, _: Situation) -> Request:
     old = {result.call_id for result in results_of(request)[:-2]}
-    return edit_results(
-        request, lambda result: changed(result, text="[cleared]") if result.call_id in old else result
-    )
+    return edit_results(request, lambda result: changed(result, text="[cleared]") if result.call_id in old else result)
 
 
 def _orphan_tool_result(request: Request, _: Situation) -> Request:

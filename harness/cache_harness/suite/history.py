@@ -27,9 +27,7 @@ def read_history(file: Path) -> list[NightlyRun]:
         except msgspec.DecodeError as error:
             raise UserError(str(error), file=file, line=number, fix="Mend or remove that line.") from None
         if runs and runs[-1].format > HISTORY_FORMAT:
-            raise UserError(
-                "a later release wrote this", file=file, line=number, fix="Upgrade cache-harness."
-            )
+            raise UserError("a later release wrote this", file=file, line=number, fix="Upgrade cache-harness.")
     return runs
 
 

@@ -47,10 +47,7 @@ def as_sent(layout: Layout, request: Request) -> Request:
     if layout != "mutating":
         return request
     loaded = [tool for result in results_of(request) for tool in result.reveals]
-    tools = [
-        *(tool for tool in request.tools if not tool.deferred),
-        *(changed(t, deferred=False) for t in loaded),
-    ]
+    tools = [*(tool for tool in request.tools if not tool.deferred), *(changed(t, deferred=False) for t in loaded)]
     request = edit_results(changed(request, tools=tuple(tools)), lambda result: changed(result, reveals=()))
     return move_into_system(request, (SKILL, RECALL))
 
@@ -58,9 +55,7 @@ def as_sent(layout: Layout, request: Request) -> Request:
 def move_into_system(request: Request, gateways: tuple[str, ...]) -> Request:
     """Put what `gateways` loaded at the end of the system prompt, where it costs the least."""
     bodies = [result.text for result in results_of(request) if result.name in gateways]
-    moved = edit_results(
-        request, lambda result: changed(result, text="Loaded.") if result.name in gateways else result
-    )
+    moved = edit_results(request, lambda result: changed(result, text="Loaded.") if result.name in gateways else result)
     return add_to_system(moved, *bodies)
 
 
@@ -74,8 +69,6 @@ def results_of(request: Request) -> list[ToolResult]:
 
 def edit_results(request: Request, edit: Callable[[ToolResult], Part]) -> Request:
     def edited(message: Message) -> Message:
-        return changed(
-            message, parts=tuple(edit(p) if isinstance(p, ToolResult) else p for p in message.parts)
-        )
+        return changed(message, parts=tuple(edit(p) if isinstance(p, ToolResult) else p for p in message.parts))
 
     return changed(request, messages=tuple(map(edited, request.messages)))

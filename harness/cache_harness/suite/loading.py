@@ -41,13 +41,9 @@ class ScenarioFile:
         """Give an error that arose while `step` was played the line of that step."""
         if error.file:
             return error
-        scripts = {("steps",): self.scenario.steps} | {
-            ("variants", k): v for k, v in self.scenario.variants.items()
-        }
+        scripts = {("steps",): self.scenario.steps} | {("variants", k): v for k, v in self.scenario.variants.items()}
         placed = (each for at, steps in scripts.items() for each in _placed(steps, self.document, at))
-        return self.document.error(
-            error.cause, error.fix, next((at for each, at in placed if each == step), ())
-        )
+        return self.document.error(error.cause, error.fix, next((at for each, at in placed if each == step), ()))
 
 
 def built_in(folder: str) -> Path:
@@ -63,9 +59,7 @@ def find_scenarios(names: Sequence[str]) -> list[ScenarioFile]:
     seen: set[str] = set()
     for each in loaded:
         if each.scenario.name in seen:
-            raise each.document.error(
-                f"two scenarios are named {each.scenario.name!r}", "Rename one.", ["name"]
-            )
+            raise each.document.error(f"two scenarios are named {each.scenario.name!r}", "Rename one.", ["name"])
         seen.add(each.scenario.name)
     return loaded
 
@@ -171,16 +165,9 @@ def _check_checks(scenario: Scenario, document: Document) -> None:
     for section in checks.first_turn_tokens or {}:
         if section not in (*SECTIONS, "total"):
             fix = f"Use one of: {', '.join(SECTIONS)}, total."
-            raise document.error(
-                f"unknown section {section!r}", fix, ["checks", "first_turn_tokens", section]
-            )
-    rivals: dict[str, Sequence[str]] = {
-        "cheaper_than": checks.cheaper_than or [],
-        "first_turn_saving": ["eager"],
-    }
+            raise document.error(f"unknown section {section!r}", fix, ["checks", "first_turn_tokens", section])
+    rivals: dict[str, Sequence[str]] = {"cheaper_than": checks.cheaper_than or [], "first_turn_saving": ["eager"]}
     for name in checks.enabled():
         if missing := [layout for layout in rivals.get(name, []) if layout not in others]:
             fix = f"List `{missing[0]}` in `layouts`, after the layout to judge."
-            raise document.error(
-                f"`{name}` needs a run of {missing[0]} to compare with", fix, ["checks", name]
-            )
+            raise document.error(f"`{name}` needs a run of {missing[0]} to compare with", fix, ["checks", name])

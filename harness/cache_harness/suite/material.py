@@ -14,21 +14,7 @@ from cache_harness.suite.scenario import Step
 
 LOAD_KINDS = ("tool", "skill", "memory")
 
-_SOURCE_ENDINGS = (
-    ".py",
-    ".js",
-    ".jsx",
-    ".ts",
-    ".tsx",
-    ".go",
-    ".rs",
-    ".java",
-    ".c",
-    ".cpp",
-    ".cs",
-    ".rb",
-    ".php",
-)
+_SOURCE_ENDINGS = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".c", ".cpp", ".cs", ".rb", ".php")
 _PROSE_ENDINGS = (".md", ".txt")
 _NOT_THE_PROJECTS = {"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__", "results"}
 _FILES_USED = 100
@@ -45,9 +31,7 @@ class Material:
         kinds = LOAD_KINDS[turn:] + LOAD_KINDS[:turn] if step.load == "any" else (step.load or "",)
         for kind in kinds:
             for item in self._items(kind, step):
-                if step.name in (item.name, key_of(item)) or not (
-                    step.name or (kind, key_of(item)) in loaded
-                ):
+                if step.name in (item.name, key_of(item)) or not (step.name or (kind, key_of(item)) in loaded):
                     return kind, item
         return None
 
@@ -82,9 +66,7 @@ def _walk(root: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     for folder, inner, names in os.walk(root):
         inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_THE_PROJECTS)
         files = (Path(folder, name) for name in sorted(names) if name.endswith(endings) and name[0] != ".")
-        yield from (
-            file for file in files if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK)
-        )
+        yield from (file for file in files if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK))
 
 
 def example_of(schema: Any, name: str = "value") -> Any:

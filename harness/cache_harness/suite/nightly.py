@@ -39,13 +39,9 @@ def _missed_faults(progress: Callable[[str], None]) -> Iterator[str]:
     for fault in FAULTS.values():
         for provider in (provider for provider in PROVIDERS.values() if fault.harms(provider.model())):
             progress(f"{fault.name} on {provider.name}")
-            options = BenchOptions(
-                (fault.scenario,), provider=provider.name, fault=fault.name, use_baselines=False
-            )
+            options = BenchOptions((fault.scenario,), provider=provider.name, fault=fault.name, use_baselines=False)
             checks = run_bench(options).scenarios[0].checks
-            if not any(
-                c.name == fault.check and c.failures and c.failures[0].cause == fault.cause for c in checks
-            ):
+            if not any(c.name == fault.check and c.failures and c.failures[0].cause == fault.cause for c in checks):
                 yield f"{fault.check} no longer catches {fault.name} on {provider.name}"
 
 

@@ -27,10 +27,7 @@ def play(job: Job, progress: Progress) -> Iterator[Sent]:
 
 def _play_in_new_process(job: Job, progress: Progress) -> _Outcome:
     seed = progress.step + (os.environ.get("PYTHONHASHSEED") == str(progress.step))
-    search_path = [
-        str(Path(__file__).parents[2]),
-        *filter(None, [os.environ.get("PYTHONPATH")]),
-    ]
+    search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
     child = subprocess.run(
         # -P: the current folder may be the workspace, and nothing in that is ever run.
         [sys.executable, "-P", "-m", __name__],

@@ -98,12 +98,7 @@ class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.grid is None:
             variants = self.variants or {"": []}
             return {name: list(_unrolled([*self.steps, *steps])) for name, steps in variants.items()}
-        cells = [
-            (t, n, p)
-            for t in self.grid.turns
-            for n in self.grid.loads or [0]
-            for p in self.grid.pauses or [0]
-        ]
+        cells = [(t, n, p) for t in self.grid.turns for n in self.grid.loads or [0] for p in self.grid.pauses or [0]]
         return {
             f"{turns}-turns-{loads}-loads-{_short(seconds_of(pause))}-pause" if len(cells) > 1 else "": list(
                 _grid_steps(self.steps, turns, loads, pause)

@@ -45,6 +45,4 @@ class Trace:
 
     def failure(self, call: int, cause: str, detail: str, path: str | None = None, fix: str = "") -> Failure:
         turn = self.moments[call].turn
-        return Failure(
-            cause=cause, detail=detail, run=self.result.name, turn=turn, call=call, path=path, fix=fix
-        )
+        return Failure(cause=cause, detail=detail, run=self.result.name, turn=turn, call=call, path=path, fix=fix)

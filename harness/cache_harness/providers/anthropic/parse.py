@@ -73,9 +73,7 @@ def _settings(body: Body, choice: Json, tools_end: int, system_end: int) -> tupl
     return (*settings(tools_end, before_system, _DEFAULTS), *settings(system_end, before_messages, _DEFAULTS))
 
 
-def _tools(
-    maker: BlockMaker, tools: list[Json] | None
-) -> tuple[list[Block], dict[str, Block], Marker | None]:
+def _tools(maker: BlockMaker, tools: list[Json] | None) -> tuple[list[Block], dict[str, Block], Marker | None]:
     loaded, deferred, refusal = [], {}, None
     for index, tool in enumerate(tools or []):
         path = f"tools[{index}]"
@@ -120,22 +118,16 @@ def _block(maker: BlockMaker, path: str, role: Role, element: Json) -> Block:
             markers = cache_control(path, element, f"{dotted(path)}.text: {_EMPTY_TEXT}")
         return maker.text(path, role, element["text"], ".text", markers)
     if kind == "tool_use":
-        return maker.tool_call(
-            path, element["id"], element["name"], element.get("input", {}), ".input", markers
-        )
+        return maker.tool_call(path, element["id"], element["name"], element.get("input", {}), ".input", markers)
     if kind == "tool_result":
         parts = _blocks(maker, f"{path}.content", "tool", element.get("content") or [])
         is_error = bool(element.get("is_error"))
-        return maker.tool_result(
-            path, element["tool_use_id"], parts, ".content", is_error=is_error, markers=markers
-        )
+        return maker.tool_result(path, element["tool_use_id"], parts, ".content", is_error=is_error, markers=markers)
     if kind in ("thinking", "redacted_thinking"):
         refusal = f"{dotted(path)}.{kind}.cache_control: Extra inputs are not permitted"
         fields = [(f".{key}", element.get(key)) for key in ("thinking", "signature", "data")]
         text = element.get("thinking", "")
-        return maker.block(
-            path, role, "thinking", fields, text, markers=cache_control(path, element, refusal)
-        )
+        return maker.block(path, role, "thinking", fields, text, markers=cache_control(path, element, refusal))
     if kind == "tool_reference":
         name = element["tool_name"]
         return maker.block(path, role, "other", [("", name)], "", markers=markers, reveals=[name])

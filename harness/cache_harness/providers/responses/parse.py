@@ -109,6 +109,4 @@ def _part(maker: BlockMaker, path: str, role: Role, part: Json) -> Block:
     markers = breakpoint_on(path, part)
     if "text" in part:
         return maker.text(path, role, part["text"], ".text", markers)
-    return maker.other(
-        path, role, {key: value for key, value in part.items() if key not in _ENVELOPE}, markers
-    )
+    return maker.other(path, role, {key: value for key, value in part.items() if key not in _ENVELOPE}, markers)

@@ -46,13 +46,10 @@ def _items(message: Message) -> list[Json]:
         return [*said, *map(function_call, message.tool_calls)]
     results = [part for part in message.parts if isinstance(part, ToolResult)]
     items: list[Json] = [
-        {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
-        for result in results
+        {"type": "function_call_output", "call_id": result.call_id, "output": result.text} for result in results
     ]
     if revealed := [_tool(tool) for result in results for tool in result.reveals]:
         items.append({"type": "additional_tools", "role": "developer", "tools": revealed})
-    if texts := [
-        {"type": "input_text", "text": part.text} for part in message.parts if isinstance(part, Text)
-    ]:
+    if texts := [{"type": "input_text", "text": part.text} for part in message.parts if isinstance(part, Text)]:
         items.append({"role": "user", "content": texts})
     return items

@@ -17,16 +17,12 @@ def read_reply(response: Json) -> Message:
         if item["type"] == "message":
             parts += [Text(part["text"]) for part in item["content"] if "text" in part]
         elif item["type"] == "function_call":
-            parts.append(
-                ToolCall(item["call_id"], item["name"], openai_shared.read_arguments(item["arguments"]))
-            )
+            parts.append(ToolCall(item["call_id"], item["name"], openai_shared.read_arguments(item["arguments"])))
     return Message("assistant", tuple(parts), tuple(response["output"]))
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:
-    output = [
-        {"id": f"fc_{call.id}", **function_call(call), "status": "completed"} for call in reply.tool_calls
-    ]
+    output = [{"id": f"fc_{call.id}", **function_call(call), "status": "completed"} for call in reply.tool_calls]
     if reply.text:
         content = [{"type": "output_text", "text": reply.text, "annotations": []}]
         message = {"id": f"msg_{reply_id}", "type": "message", "role": "assistant", "status": "completed"}

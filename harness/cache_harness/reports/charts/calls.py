@@ -42,9 +42,7 @@ def cache_by_call(scenarios: list[ScenarioResult]) -> Canvas | None:
     lanes_inches = _LANE_INCHES * len(lanes)
 
     title = f"{run.hit_rate:.0%} of input tokens are read from the cache"
-    canvas = Canvas(
-        title, f"{scenario.name}, {run.name}", scenario, _BARS_INCHES + _GAP_INCHES + lanes_inches
-    )
+    canvas = Canvas(title, f"{scenario.name}, {run.name}", scenario, _BARS_INCHES + _GAP_INCHES + lanes_inches)
     left = max(margin_inches([shortened(name) for name in lanes]), 1.1)
     bars = canvas.axes(_BARS_INCHES, left=left)
     canvas.legend(_draw_bars(bars, run))
@@ -55,9 +53,7 @@ def cache_by_call(scenarios: list[ScenarioResult]) -> Canvas | None:
         # A guide runs from each call's highest mark down to its bar.
         rows = {call: row for row, calls in reversed(list(enumerate(lanes.values()))) for call in calls}
         below = len(lanes) - 0.5 + _GAP_INCHES / _LANE_INCHES
-        marks.vlines(
-            list(rows), list(rows.values()), below, color=_GUIDE, linewidth=0.7, clip_on=False, zorder=1
-        )
+        marks.vlines(list(rows), list(rows.values()), below, color=_GUIDE, linewidth=0.7, clip_on=False, zorder=1)
         bars.vlines(list(rows), *bars.get_ylim(), color=_GUIDE, linewidth=0.7, zorder=0.8)
     return canvas
 
@@ -97,9 +93,7 @@ def _draw_bars(axes: Axes, run: RunResult) -> list[tuple[Patch, str]]:
             if top > floor
         ]
         if boxes:
-            axes.add_collection(
-                PolyCollection(boxes, facecolors=colour, linewidths=0, snap=False), autolim=False
-            )
+            axes.add_collection(PolyCollection(boxes, facecolors=colour, linewidths=0, snap=False), autolim=False)
             legend.append((Patch(color=colour), name))
     axes.set(xlim=(-0.8, len(tops) - 0.2), ylim=(0, max(*tops, 1) * 1.04))
     count_along(axes.xaxis, "Call", ticks=10)
@@ -116,6 +110,4 @@ def _draw_lanes(axes: Axes, lanes: dict[str, list[int]], miss_lanes: int) -> Non
     for row, (name, calls) in enumerate(lanes.items()):
         colour, marker = (RED, "X") if row < miss_lanes else (INK, "o")
         axes.plot(calls, [row] * len(calls), marker, color=colour, markersize=6, markeredgewidth=0)
-        axes.text(
-            -0.008, row, shortened(name), transform=beside, ha="right", va="center", size=9, color=colour
-        )
+        axes.text(-0.008, row, shortened(name), transform=beside, ha="right", va="center", size=9, color=colour)

@@ -69,9 +69,7 @@ class Canvas:
         """A plot with these margins in inches, `lift` above the footer."""
         width, height = WIDTH_INCHES, self._height_inches
         bottom = (FOOTER_INCHES + lift) / height
-        return self.figure.add_axes(
-            (left / width, bottom, 1 - (left + right) / width, height_inches / height)
-        )
+        return self.figure.add_axes((left / width, bottom, 1 - (left + right) / width, height_inches / height))
 
     def legend(self, entries: Sequence[tuple[Artist, str]]) -> None:
         self.figure.legend(

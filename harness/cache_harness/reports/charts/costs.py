@@ -18,10 +18,7 @@ _MARKERS = "sD^vP"
 def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
     """The longest conversation that several layouts played."""
     candidates = [
-        (scenario, runs)
-        for scenario in scenarios
-        for runs in contests(scenario)
-        if all(run.events for run in runs)
+        (scenario, runs) for scenario in scenarios for runs in contests(scenario) if all(run.events for run in runs)
     ]
     if not candidates:
         return None
@@ -46,9 +43,7 @@ def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
     count_along(axes.xaxis, "Turn", ticks=10)
     if measure.priced:
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(
-            StrMethodFormatter("${x:,.2f}" if axes.get_ylim()[1] > 0.05 else "${x:g}")
-        )
+        axes.yaxis.set_major_formatter(StrMethodFormatter("${x:,.2f}" if axes.get_ylim()[1] > 0.05 else "${x:g}"))
         axes.set_ylabel("US dollars, output included")
     else:
         count_along(axes.yaxis, "Input tokens not read from cache")
@@ -64,9 +59,7 @@ def cost_by_variant(scenarios: list[ScenarioResult]) -> Canvas | None:
         return None
     ours, *rivals = layouts(scenario)
     plot_inches = _ROW_INCHES * (len(variants) + 1)
-    canvas = Canvas(
-        f"{measure.name.capitalize()} as a multiple of {ours}'s", scenario.name, scenario, plot_inches
-    )
+    canvas = Canvas(f"{measure.name.capitalize()} as a multiple of {ours}'s", scenario.name, scenario, plot_inches)
     names = [shortened(runs[0].variant, 36) for runs in variants]
     axes = canvas.axes(plot_inches, left=margin_inches(names))
     legend = [(axes.axvline(1, color=series_colour(0), linewidth=2), ours)]

@@ -20,9 +20,7 @@ def first_turn_tokens(traces: Traces, _: Traces, budgets: dict[str, int]) -> Jud
 
 def every_turn_tokens(traces: Traces, _: Traces, budget: int) -> Judgement:
     failures = [
-        trace.failure(
-            event.index, "over_budget", f"{tokens:,} tokens, over the budget of {budget:,}", fix=_FIX
-        )
+        trace.failure(event.index, "over_budget", f"{tokens:,} tokens, over the budget of {budget:,}", fix=_FIX)
         for trace in traces
         for event in trace.events
         if (tokens := event.usage.input_tokens) > budget
@@ -35,7 +33,5 @@ def _heaviest_path(trace: Trace, section: str) -> str:
     tokens: dict[str, int] = {}
     for block in trace.prompts[0].blocks:
         path = block.path.rpartition("[")[0] if block.kind == "tool" else block.path
-        tokens[path] = tokens.get(path, 0) + sum(
-            s.tokens for s in block.spans if section in (s.section, "total")
-        )
+        tokens[path] = tokens.get(path, 0) + sum(s.tokens for s in block.spans if section in (s.section, "total"))
     return max(tokens, key=tokens.__getitem__)

@@ -19,9 +19,7 @@ def prefix_stable(traces: Traces, _: Traces, __: bool) -> Judgement:
         for earlier, event in zip(trace.events, trace.events[1:], strict=False):
             if event.prefix_hash != earlier.prefix_hash and event.index not in explained:
                 detail = "the prefix hash changed, and the call continues no earlier one"
-                found.append(
-                    trace.failure(event.index, "prefix_changed", detail, fix=fix_for("system_changed"))
-                )
+                found.append(trace.failure(event.index, "prefix_changed", detail, fix=fix_for("system_changed")))
         failures += sorted(found, key=lambda failure: failure.call or 0)
     hashes = max(len(trace.result.prefix_hashes) for trace in traces)
     return f"{hashes} prefix hash{'' if hashes == 1 else 'es'} over {call_count(traces):,} calls", failures
@@ -36,10 +34,7 @@ def cache_reads(traces: Traces, _: Traces, share: float) -> Judgement:
             detail = "no call follows another within the cache's life, so no read was checked"
             failures.append(trace.failure(0, "nothing_checked", detail, fix="Add a second turn."))
         for call in judged:
-            ceiling, got = (
-                _readable_tokens(trace.prompts[call - 1]),
-                trace.events[call].usage.cache_read_tokens,
-            )
+            ceiling, got = (_readable_tokens(trace.prompts[call - 1]), trace.events[call].usage.cache_read_tokens)
             read, readable = read + min(got, ceiling), readable + ceiling
             if got == 0 or got < share * ceiling:
                 failures.append(_short_read(trace, call, got, ceiling))

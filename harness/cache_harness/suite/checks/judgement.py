@@ -8,9 +8,7 @@ from cache_harness.suite.trace import Trace
 
 Traces = Sequence[Trace]
 Judgement = tuple[str, list[Failure]]  # the key figure in words, and what failed
-Check = Callable[
-    [Traces, Traces, Any], Judgement
-]  # the runs to judge, their rivals, and the scenario's setting
+Check = Callable[[Traces, Traces, Any], Judgement]  # the runs to judge, their rivals, and the scenario's setting
 
 
 def findings_as_failures(trace: Trace, causes: Collection[str]) -> list[Failure]:

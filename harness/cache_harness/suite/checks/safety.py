@@ -62,9 +62,7 @@ def context_present(traces: Traces, _: Traces, __: bool) -> Judgement:
             if moment.mode and (last_told is not moment.mode or last_told.instructions not in text):
                 missing.append(f"the {moment.mode} mode")
             fix = "Keep it in the history once it is there."
-            failures += [
-                trace.failure(call, "context_missing", f"{what} is missing", fix=fix) for what in missing
-            ]
+            failures += [trace.failure(call, "context_missing", f"{what} is missing", fix=fix) for what in missing]
     return f"{sum(len(trace.moments[-1].needed) for trace in traces)} items and the mode", failures
 
 
@@ -75,13 +73,9 @@ def plan_read_only(traces: Traces, _: Traces, __: bool) -> Judgement:
             in_plan += moment.mode is Mode.PLAN
             if moment.mode is Mode.PLAN and moment.writes:
                 following = trace.prompts[min(call + 1, len(trace.prompts) - 1)]
-                path = next(
-                    (block.path for block in reversed(following.blocks) if block.kind == "tool_call"), None
-                )
+                path = next((block.path for block in reversed(following.blocks) if block.kind == "tool_call"), None)
                 fix = "Declare a tool read-only only if it changes nothing."
-                failures.append(
-                    trace.failure(call, "write_in_plan", f"{moment.writes[0]} ran in plan mode", path, fix)
-                )
+                failures.append(trace.failure(call, "write_in_plan", f"{moment.writes[0]} ran in plan mode", path, fix))
     if not in_plan:
         detail = "no call is made in plan mode, so nothing was checked"
         failures.append(traces[0].failure(0, "nothing_checked", detail, fix="Add a `mode: plan` step."))

@@ -30,8 +30,7 @@ def add_product(conn: sqlite3.Connection, product: Product) -> None:
     if product.reorder_point < 0 or product.case_size < 1:
         raise InvalidInputError(f"{sku} needs a reorder point of 0 or more and a case size of 1 or more")
     inserted = conn.execute(
-        "INSERT INTO products (sku, name, reorder_point, case_size) VALUES (?, ?, ?, ?)"
-        " ON CONFLICT DO NOTHING",
+        "INSERT INTO products (sku, name, reorder_point, case_size) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
         (sku, product.name, product.reorder_point, product.case_size),
     )
     if not inserted.rowcount:

@@ -43,9 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
 def run(conn: sqlite3.Connection, args: argparse.Namespace, now: int) -> None:
     match args.command:
         case "add":
-            catalog.add_product(
-                conn, catalog.Product(args.sku, args.name, args.reorder_point, args.case_size)
-            )
+            catalog.add_product(conn, catalog.Product(args.sku, args.name, args.reorder_point, args.case_size))
         case "receive":
             ledger.receive(conn, args.sku, args.warehouse, args.units, args.reference, now)
         case "count":

@@ -43,9 +43,7 @@ def ship(conn: sqlite3.Connection, order_id: str, now: int) -> None:
 
 def release(conn: sqlite3.Connection, order_id: str) -> None:
     """Give back whatever the order still holds. Releasing twice is harmless."""
-    conn.execute(
-        "UPDATE reservations SET state = 'released' WHERE order_id = ? AND state = 'held'", (order_id,)
-    )
+    conn.execute("UPDATE reservations SET state = 'released' WHERE order_id = ? AND state = 'held'", (order_id,))
 
 
 def expire(conn: sqlite3.Connection, now: int) -> int:
