@@ -4,6 +4,7 @@ import functools
 import gzip
 import hashlib
 import re
+import string
 from binascii import a2b_base64
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from tiktoken import Encoding
 
 Vocabulary = Literal["o200k_base", "cl100k_base"]
+ToolFormat = Literal["spaced_json", "compact_json", "typescript"]
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -45,21 +47,64 @@ _PIECE = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 
+_CLASSES = {
+    b"a": string.ascii_lowercase.encode(),
+    b"A": string.ascii_uppercase.encode(),
+    b"0": string.digits.encode(),
+    b".": string.punctuation.encode(),
+    b"\n": b"\n",
+    b"W": bytes(range(0xE0, 0x100)),  # opens a character of three bytes or more: CJK, symbols and emoji
+}
+_CLASS_OF_BYTE = b"".join(
+    next((name for name, members in _CLASSES.items() if byte in members), b" ") for byte in range(256)
+)
+
+
+class TextWeights(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a private vocabulary spends on each feature of a text, in thousandths of a token."""
+
+    token: int = 1000  # of the public vocabulary
+    letter: int = 0
+    capital: int = 0
+    long_word: int = 0  # eight small letters in a row
+    digit: int = 0
+    punctuation: int = 0
+    newline: int = 0
+    wide_character: int = 0
+
+    def estimate(self, piece: str, public_tokens: int) -> int:
+        count = piece.encode().translate(_CLASS_OF_BYTE).count
+        thousandths = (
+            self.token * public_tokens
+            + self.letter * count(b"a")
+            + self.capital * count(b"A")
+            + self.long_word * count(b"aaaaaaaa")
+            + self.digit * count(b"0")
+            + self.punctuation * count(b".")
+            + self.newline * count(b"\n")
+            + self.wide_character * count(b"W")
+        )
+        return max(0, thousandths + 500) // 1000
+
 
 class Tokenizer(Struct, frozen=True, forbid_unknown_fields=True):
     """How one family of models turns text, and the frame around it, into tokens."""
 
     name: str
     vocabulary: Vocabulary = "o200k_base"
-    ratio: float = 1.0
-    per_call: float = 3
-    per_message: float = 4
-    per_tool: float = 0
-    per_tool_call: float = 0
-    per_tool_result: float = 0
+    tool_format: ToolFormat = "spaced_json"
+    text: TextWeights | None = None  # None where the vocabulary is the model's own, and counts are exact
+    per_call: int = 3
+    per_message: int = 4
+    per_tool_list: int = 0  # beyond the model's documented tool prompt
+    per_tool: int = 0
+    per_tool_call: int = 0
+    per_tool_result: int = 0
+    per_response_schema: int = 0
 
     def count_piece(self, piece: str) -> int:
-        return round(self.ratio * len(load_encoding(self.vocabulary).encode_ordinary(piece)))
+        tokens = len(load_encoding(self.vocabulary).encode_ordinary(piece))
+        return self.text.estimate(piece, tokens) if self.text else tokens
 
     def count(self, text: str) -> int:
         return sum(map(self.count_piece, split_pieces(text)))

@@ -13,6 +13,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.core.prompt import Block, Kind, Marker, Role
 from cache_harness.core.sections import Span
+from cache_harness.providers.tool_text import spaced_json, tool_text
 
 T = TypeVar("T")
 Fields = Sequence[tuple[str, Any]]  # what a block's digest covers, by path beneath the block
@@ -61,8 +62,10 @@ class BlockMaker:
         usual = {"name": name, "description": tool.get("description") or "", schema_key: tool.get(schema_key)}
         others = sorted((key, value) for key, value in tool.items() if key not in usual and value)
         fields = [(f"{leaf}.{key}", value) for key, value in [*usual.items(), *others]]
-        shown = {"description": usual["description"], "name": name, "parameters": usual[schema_key]}
-        text = spaced_json(shown if usual[schema_key] is not None else tool)
+        if usual[schema_key] is None and others:  # a built-in tool, or one with a grammar
+            text = spaced_json(tool)
+        else:
+            text = tool_text(self.tokenizer.tool_format, name, str(usual["description"]), usual[schema_key])
         return self.block(
             path, "tools", "tool", fields, text, name=name, markers=markers, frame=self.tokenizer.per_tool
         )
@@ -178,10 +181,6 @@ def with_more_tokens(block: Block, tokens: int) -> Block:
         spans=(Span(first.section, first.bytes, first.tokens + tokens), *block.spans[1:]),
         piece_tokens=(block.piece_tokens[0] + tokens, *block.piece_tokens[1:]),
     )
-
-
-def spaced_json(value: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
 
 
 def _shaped(path: str, read: Callable[[], T]) -> T:

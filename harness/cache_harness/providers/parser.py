@@ -1,7 +1,7 @@
 """From a call to its prompt, whichever API it speaks."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
 from cache_harness.core.call import Call, field
@@ -11,16 +11,24 @@ from cache_harness.core.messages import Message
 from cache_harness.core.models import Model, find_model
 from cache_harness.core.prompt import Prompt
 from cache_harness.core.sections import BUILT_IN_MARKERS, SectionMarker, SectionTable
-from cache_harness.core.tokens import load_tokenizer
+from cache_harness.core.tokens import Tokenizer, load_tokenizer
 from cache_harness.providers.api import WireApi
-from cache_harness.providers.blocks import BlockMaker, spaced_json
+from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.registry import APIS
+from cache_harness.providers.tool_text import spaced_json
 
 
 class Parser:
     """Remembers the blocks that it has seen, so keep one for a whole log."""
 
-    def __init__(self, *, keep_text: bool = False, markers: Iterable[SectionMarker] = ()) -> None:
+    def __init__(
+        self,
+        *,
+        keep_text: bool = False,
+        markers: Iterable[SectionMarker] = (),
+        tokenizers: Callable[[str], Tokenizer] = load_tokenizer,
+    ) -> None:
+        self._tokenizers = tokenizers
         self._keep_text = keep_text
         self._sections = SectionTable([*BUILT_IN_MARKERS, *markers])
         self._counters: dict[str, TextCounter] = {}
@@ -39,7 +47,7 @@ class Parser:
 
     def counter(self, model: Model) -> TextCounter:
         if model.tokenizer not in self._counters:
-            self._counters[model.tokenizer] = TextCounter(load_tokenizer(model.tokenizer), self._sections)
+            self._counters[model.tokenizer] = TextCounter(self._tokenizers(model.tokenizer), self._sections)
         return self._counters[model.tokenizer]
 
     def maker(self, api: WireApi, model: Model) -> BlockMaker:
