@@ -1,13 +1,13 @@
 """What every wire API offers. Each is written once, and serves the compiler, the logs and the suite."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cache_harness.core.call import Body, Call
 from cache_harness.core.messages import Json, Message, Request
 from cache_harness.core.models import Model
-from cache_harness.core.prompt import Prompt
+from cache_harness.core.prompt import Block, Prompt
 from cache_harness.core.usage import Usage
 from cache_harness.providers.blocks import BlockMaker
 
@@ -23,3 +23,5 @@ class WireApi:
     read_usage: Callable[[Json], Usage | None]
     read_reply: Callable[[Json], Message]
     render_reply: Callable[[Message, str, str], Json]  # a reply, its model and its id
+    # Where the provider holds the history: a response's blocks, as they would be if the client sent them back.
+    reply_blocks: Callable[[Json, BlockMaker], Sequence[Block]] | None = None

@@ -1,4 +1,4 @@
-"""The last steps that every parser shares: Tier 1's end, deferred tools and settings."""
+"""The steps that the parsers share: Tier 1's end, markers, deferred tools and settings."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress, count
@@ -8,9 +8,23 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_digest
 
-from cache_harness.core.prompt import Block, Setting
+from cache_harness.core.messages import Json
+from cache_harness.core.prompt import Block, Marker, Setting
 from cache_harness.core.sections import Span
 from cache_harness.core.volatile import numbers_in, sketch
+
+
+def is_array(raw: msgspec.Raw | None) -> bool:
+    return raw is not None and memoryview(raw)[:1] == b"["
+
+
+def without(element: Json, *keys: str) -> Json:
+    return {key: value for key, value in element.items() if key not in keys}
+
+
+def mark_last(blocks: list[Block], markers: tuple[Marker, ...]) -> None:
+    if markers:
+        blocks[-1] = msgspec.structs.replace(blocks[-1], markers=(*blocks[-1].markers, *markers))
 
 
 def leading(blocks: Sequence[Block], *roles: str) -> int:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw
-from xxhash import xxh3_64_digest, xxh3_128_intdigest
+from xxhash import xxh3_64_digest, xxh3_64_intdigest, xxh3_128_intdigest
 
 from cache_harness.core.counting import Memo, TextCounter
 from cache_harness.core.errors import UserError
@@ -38,7 +38,7 @@ class BlockMaker:
     def messages(self, name: str, array: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]) -> list[Block]:
         """The blocks of the array `name`. Only elements that are new at their place are `read`."""
         elements = _shaped(name, lambda: _split_array(array))
-        keys = list(map(xxh3_128_intdigest, elements, count()))
+        keys = list(map(xxh3_128_intdigest, elements, count(xxh3_64_intdigest(name.encode()) >> 1)))
         groups: list[Any] = list(map(self._messages.get, keys))
         for index in [index for index, group in enumerate(groups) if group is None]:
             blocks = self._message(f"{name}[{index}]", elements[index], read)

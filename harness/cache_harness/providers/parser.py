@@ -8,13 +8,14 @@ from cache_harness.core.call import Call, field
 from cache_harness.core.counting import TextCounter
 from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Message
-from cache_harness.core.models import Model, find_model
+from cache_harness.core.models import Model, canonical_name, family_of, find_model
 from cache_harness.core.prompt import Prompt
 from cache_harness.core.sections import BUILT_IN_MARKERS, SectionMarker, SectionTable
 from cache_harness.core.tokens import Tokenizer, load_tokenizer
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.blocks import BlockMaker
-from cache_harness.providers.registry import APIS
+from cache_harness.providers.hosts import as_hosted
+from cache_harness.providers.registry import APIS, url_path
 from cache_harness.providers.tool_text import spaced_json
 
 
@@ -65,12 +66,21 @@ def identify(call: Call) -> tuple[WireApi, Model]:
     if api is None:
         fix = "Log the request's `url`, or its whole body under `request`."
         raise UserError("this is not a request to a model API that we know", fix=fix)
-    return api, find_model(model_in_url or str(field(body, "model", "unknown")), api.usual_family)
+    name = _model_name(model_in_url, str(field(body, "model") or field(body, "modelId", "")))
+    model = find_model(name, "vllm" if field(body, "cache_salt") else api.usual_family)
+    return api, as_hosted(model, api.name, call.url, str(field(body, "anthropic_version", "")))
+
+
+@functools.lru_cache(maxsize=256)
+def _model_name(in_url: str | None, in_body: str) -> str:
+    """The URL's name counts first, unless it is a deployment's own and the body gives the make."""
+    names = [name for name in (in_url, in_body) if name] or ["unknown"]
+    return next((name for name in names if family_of(canonical_name(name))), names[0])
 
 
 @functools.lru_cache(maxsize=256)
 def api_of_url(url: str) -> tuple[WireApi | None, str | None]:
-    path = url.partition("?")[0].rstrip("/")
+    path = url_path(url)
     for api in APIS:
         if found := api.url_path.search(path):
             return api, unquote(found.groupdict().get("model") or "") or None

@@ -1,4 +1,4 @@
-"""Anthropic Messages."""
+"""Anthropic Messages, also through Bedrock's Invoke and Vertex's rawPredict."""
 
 import re
 
@@ -10,7 +10,9 @@ from cache_harness.providers.api import WireApi
 API = WireApi(
     name="anthropic",
     usual_family="claude",
-    url_path=re.compile(r"/messages$"),
+    url_path=re.compile(
+        r"/messages$|/models?/(?P<model>.+)(?:/invoke(?:-with-response-stream)?|:(?:streamR|r)awPredict)$"
+    ),
     recognises=recognises,
     render=render,
     parse=parse,

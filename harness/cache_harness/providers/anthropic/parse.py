@@ -1,83 +1,60 @@
 """A Messages body as the cache sees it."""
 
 import re
-from typing import Any
+from operator import attrgetter
+
+from msgspec.structs import replace
 
 from cache_harness.core.call import Body, Call, field
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
-from cache_harness.core.prompt import Block, Marker, Prompt, Role, Setting, dotted
-from cache_harness.providers.assembly import reveal_deferred, settings
+from cache_harness.core.prompt import Block, Marker, Prompt, Role, dotted
+from cache_harness.providers.assembly import reveal_deferred, without
 from cache_harness.providers.blocks import BlockMaker
+from cache_harness.providers.claude import ROLES, Options, cache_control, claude_prompt, read_options
+from cache_harness.providers.media import media_block
 
-_TTL_SECONDS = {"5m": 300, "1h": 3600}
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
-_DEFAULTS = {
-    "speed": "standard",
-    "tool_choice.type": "auto",
-    "tool_choice.disable_parallel_tool_use": False,
-    "thinking.type": "disabled",
-    "output_config.effort": "high",
-}
 _EMPTY_TEXT = "cache_control cannot be set for empty text blocks"
-_OWN_BLOCKS = re.compile(rb'"(?:tool_use|tool_result|input_schema|cache_control)"')
+# Claude Code's note to the provider, which takes it out of the prompt.
+_BILLING_HEADER = re.compile(r"x-anthropic-billing-header:.*\s*")
+# These are rendered with the system text, so switching one leaves the other tools cached.
+_WEB_TOOLS = ("web_search_", "web_fetch_")
+_CITED = "cited_document"
 
 
 def recognises(body: Body) -> bool:
-    if "messages" not in body:
-        return False
-    return "system" in body or any(_OWN_BLOCKS.search(body.get(name, b"")) for name in ("tools", "messages"))
+    """Asked last, when the other APIs that take `messages` have declined."""
+    return "messages" in body
 
 
 def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
     tools, deferred, refusal = maker.field("tools", body.get("tools"), _tools)
     system = maker.field("system", body.get("system"), _system)
     history = maker.messages("messages", body["messages"], _message)
-    choice = field(body, "tool_choice", {})
-    forced = choice.get("type") in ("any", "tool")
-    tool_prompt_tokens = model.forced_tool_prompt_tokens if forced else model.tool_prompt_tokens
-    system_end = len(tools) + len(system)
-    return Prompt(
-        api="anthropic",
-        model=model,
-        blocks=(*tools, *system, *(reveal_deferred(history, deferred) if deferred else history)),
-        tools_end=len(tools),
-        system_end=system_end,
-        settings=_settings(body, choice, len(tools), system_end),
-        hidden_tokens=tool_prompt_tokens if tools else 0,
-        closing_tokens=round(maker.tokenizer.per_call),
-        automatic_marker=next(iter(cache_control("", {"cache_control": field(body, "cache_control")})), None),
-        refusal=refusal,
-    )
+    if deferred:
+        history = reveal_deferred(history, deferred)
+    return claude_prompt("anthropic", model, maker, tools, system, history, _options(body, history), refusal)
 
 
-def cache_control(path: str, element: Json, refusal: str = "") -> tuple[Marker, ...]:
-    """The marker on `element`, if it has one."""
-    control = element.get("cache_control")
-    if not control:
-        return ()
-    path, ttl = f"{path}.cache_control".lstrip("."), control.get("ttl") or "5m"
-    if ttl not in _TTL_SECONDS:
-        refusal = f"{path}.ttl: Input should be '5m' or '1h'"
-    return (Marker(path, _TTL_SECONDS.get(ttl), refusal),)
-
-
-def _settings(body: Body, choice: Json, tools_end: int, system_end: int) -> tuple[Setting, ...]:
-    output, thinking = field(body, "output_config", {}), field(body, "thinking", {})
-    before_system = {"speed": field(body, "speed"), "output_config.format": output.get("format")}
-    before_messages = {
-        **{f"tool_choice.{key}": choice.get(key) for key in ("type", "name", "disable_parallel_tool_use")},
-        **{f"thinking.{key}": thinking.get(key) for key in ("type", "budget_tokens")},
-        "output_config.effort": output.get("effort"),
-    }
-    return (*settings(tools_end, before_system, _DEFAULTS), *settings(system_end, before_messages, _DEFAULTS))
+def _options(body: Body, history: list[Block]) -> Options:
+    options = read_options(body)
+    if _CITED in map(attrgetter("name"), history):
+        options.before_system["citations"] = True
+    if choice := field(body, "tool_choice"):
+        options.forces_tool = choice.get("type") in ("any", "tool")
+        options.before_messages |= {
+            f"tool_choice.{key}": choice[key]
+            for key, default in (("type", "auto"), ("name", None), ("disable_parallel_tool_use", False))
+            if choice.get(key, default) != default
+        }
+    return options
 
 
 def _tools(maker: BlockMaker, tools: list[Json] | None) -> tuple[list[Block], dict[str, Block], Marker | None]:
     loaded, deferred, refusal = [], {}, None
-    for index, tool in enumerate(tools or []):
+    for index, tool in sorted(enumerate(tools or []), key=lambda pair: _is_web_tool(pair[1])):
         path = f"tools[{index}]"
-        definition = _content(tool, "defer_loading")
+        definition = without(tool, "cache_control", "defer_loading")
         if definition.get("type") == "custom":  # the default
             del definition["type"]
         block = maker.tool(path, definition, "input_schema", markers=cache_control(path, tool))
@@ -97,12 +74,23 @@ def _tools(maker: BlockMaker, tools: list[Json] | None) -> tuple[list[Block], di
     return loaded, deferred, refusal
 
 
+def _is_web_tool(tool: Json) -> bool:
+    return str(tool.get("type")).startswith(_WEB_TOOLS)
+
+
 def _system(maker: BlockMaker, system: str | list[Json] | None) -> tuple[Block, ...]:
-    return maker.as_message("system", _blocks(maker, "system", "system", system or []))
+    if isinstance(system, str):
+        return maker.as_message("system", _blocks(maker, "system", "system", system or []))
+    shown = [(i, part) for i, part in enumerate(system or []) if not _BILLING_HEADER.fullmatch(part.get("text", ""))]
+    return maker.as_message("system", [_block(maker, f"system[{i}]", "system", part) for i, part in shown])
 
 
 def _message(maker: BlockMaker, path: str, message: Json) -> list[Block]:
-    return _blocks(maker, f"{path}.content", _ROLES[message["role"]], message["content"])
+    role = ROLES[message["role"]]
+    blocks = _blocks(maker, f"{path}.content", role, message["content"])
+    if config := message.get("output_config"):
+        blocks.insert(0, maker.block(f"{path}.output_config", role, "other", [("", config)], "", name="output_config"))
+    return blocks
 
 
 def _blocks(maker: BlockMaker, path: str, role: Role, content: str | list[Json]) -> list[Block]:
@@ -128,11 +116,28 @@ def _block(maker: BlockMaker, path: str, role: Role, element: Json) -> Block:
         fields = [(f".{key}", element.get(key)) for key in ("thinking", "signature", "data")]
         text = element.get("thinking", "")
         return maker.block(path, role, "thinking", fields, text, markers=cache_control(path, element, refusal))
-    if kind == "tool_reference":
-        name = element["tool_name"]
-        return maker.block(path, role, "other", [("", name)], "", markers=markers, reveals=[name])
-    return maker.other(path, role, _content(element), markers)
+    content = without(element, "cache_control")
+    if kind in ("tool_reference", "tool_addition"):
+        return _tool_load(maker, path, role, content, markers)
+    if kind in ("image", "document"):
+        return _attachment(maker, path, role, content, markers)
+    return maker.other(path, role, content, markers)
 
 
-def _content(element: Json, *envelope: str) -> dict[str, Any]:
-    return {key: value for key, value in element.items() if key != "cache_control" and key not in envelope}
+def _tool_load(maker: BlockMaker, path: str, role: Role, element: Json, markers: tuple[Marker, ...]) -> Block:
+    """It names a deferred tool, or holds a whole definition."""
+    name = element.get("tool_name") or element["tool"].get("name")
+    if name is None or "input_schema" in element.get("tool", ()):
+        return maker.other(path, role, element, markers)
+    return maker.block(path, role, "other", [("", element.get("tool", name))], "", markers=markers, reveals=[name])
+
+
+def _attachment(maker: BlockMaker, path: str, role: Role, element: Json, markers: tuple[Marker, ...]) -> Block:
+    source = element["source"]
+    if source.get("type") == "text":
+        block = maker.block(path, role, "media", [("", element)], source["data"], name="document", markers=markers)
+    elif source.get("type") == "content":
+        block = maker.other(path, role, element, markers)
+    else:
+        block = media_block(maker, path, role, element["type"], element, source.get("data"), markers)
+    return replace(block, name=_CITED) if (element.get("citations") or {}).get("enabled") else block

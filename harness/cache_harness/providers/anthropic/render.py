@@ -9,12 +9,11 @@ def render(request: Request, model: Model) -> Json:
     system = [{"type": "text", "text": text} for text in request.system]
     messages = [{"role": message.role, "content": render_content(message)} for message in request.messages]
     for point in request.breakpoints:
-        marker = {"type": "ephemeral", "ttl": "1h"} if point.long_lived else {"type": "ephemeral"}
         blocks: list[Json] = tools if point.place == "tools" else system
         index = point.index
         if point.place == "messages":
             blocks, index = messages[point.index]["content"], -1  # type: ignore[assignment]
-        blocks[index] = {**blocks[index], "cache_control": marker}
+        blocks[index] = {**blocks[index], "cache_control": ephemeral(point.long_lived)}
     body = {
         "model": request.model,
         "max_tokens": request.max_output_tokens,
@@ -23,6 +22,10 @@ def render(request: Request, model: Model) -> Json:
         "messages": messages,
     }
     return {name: value for name, value in body.items() if value != []}
+
+
+def ephemeral(long_lived: bool) -> Json:
+    return {"type": "ephemeral", "ttl": "1h"} if long_lived else {"type": "ephemeral"}
 
 
 def render_content(message: Message) -> list[Json]:

@@ -3,18 +3,19 @@
 from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
 from cache_harness.providers.anthropic.render import render_content
+from cache_harness.providers.counts import count
 
 
 def read_usage(usage: Json) -> Usage | None:
     if usage.get("input_tokens") is None:
         return None
-    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
     return Usage(
-        input_tokens=usage["input_tokens"] + read + written,
+        input_tokens=count(usage, "input_tokens") + read + written,
         cache_read_tokens=read,
         cache_write_tokens=written,
-        long_write_tokens=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
-        output_tokens=usage.get("output_tokens") or 0,
+        long_write_tokens=count(usage, "cache_creation.ephemeral_1h_input_tokens"),
+        output_tokens=count(usage, "output_tokens"),
     )
 
 

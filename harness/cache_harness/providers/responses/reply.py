@@ -3,12 +3,21 @@
 from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
 from cache_harness.providers import openai_shared
+from cache_harness.providers.counts import count
 from cache_harness.providers.responses.render import function_call
 
 
 def read_usage(usage: Json) -> Usage | None:
-    details = usage.get("input_tokens_details")
-    return openai_shared.read_usage(usage.get("input_tokens"), details, usage.get("output_tokens"))
+    if usage.get("input_tokens") is None:
+        return None
+    input_tokens = count(usage, "input_tokens")
+    return Usage(
+        input_tokens=input_tokens,
+        cache_read_tokens=count(usage, "input_tokens_details.cached_tokens"),
+        cache_write_tokens=count(usage, "input_tokens_details.cache_write_tokens", "cache_creation_input_tokens"),
+        long_write_tokens=count(usage, "input_tokens_details.cache_write_tokens_details.ttl_12h_tokens"),
+        output_tokens=openai_shared.output_tokens(usage, input_tokens, "output_tokens"),
+    )
 
 
 def read_reply(response: Json) -> Message:

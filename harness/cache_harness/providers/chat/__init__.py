@@ -1,0 +1,20 @@
+"""OpenAI Chat Completions, and the servers and gateways that speak it."""
+
+import re
+
+from cache_harness.providers.api import WireApi
+from cache_harness.providers.chat.parse import parse, recognises
+from cache_harness.providers.chat.render import render
+from cache_harness.providers.chat.reply import read_reply, read_usage, render_reply
+
+API = WireApi(
+    name="chat",
+    usual_family="gpt",
+    url_path=re.compile(r"(?:/deployments/(?P<model>[^/]+))?/chat/completions$"),
+    recognises=recognises,
+    render=render,
+    parse=parse,
+    read_usage=read_usage,
+    read_reply=read_reply,
+    render_reply=render_reply,
+)

@@ -1,0 +1,20 @@
+"""Amazon Bedrock Converse. Nova takes the same body on Invoke."""
+
+import re
+
+from cache_harness.providers.api import WireApi
+from cache_harness.providers.converse.parse import parse, recognises
+from cache_harness.providers.converse.render import render
+from cache_harness.providers.converse.reply import read_reply, read_usage, render_reply
+
+API = WireApi(
+    name="converse",
+    usual_family="claude",
+    url_path=re.compile(r"/model/(?P<model>.+(?=/converse)|.*amazon\.nova.*(?=/invoke))/[\w-]+$"),
+    recognises=recognises,
+    render=render,
+    parse=parse,
+    read_usage=read_usage,
+    read_reply=read_reply,
+    render_reply=render_reply,
+)

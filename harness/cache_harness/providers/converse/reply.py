@@ -1,0 +1,40 @@
+"""Converse responses and their usage."""
+
+from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
+from cache_harness.core.usage import Usage
+from cache_harness.providers.converse.render import render_content
+from cache_harness.providers.counts import count, entries
+
+
+def read_usage(usage: Json) -> Usage | None:
+    if usage.get("inputTokens") is None:
+        return None
+    read = count(usage, "cacheReadInputTokens", "cacheReadInputTokenCount")
+    written = count(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount")
+    long_writes = [detail for detail in entries(usage, "cacheDetails") if detail.get("ttl") == "1h"]
+    return Usage(
+        input_tokens=count(usage, "inputTokens") + read + written,
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        long_write_tokens=sum(count(detail, "inputTokens") for detail in long_writes),
+        output_tokens=count(usage, "outputTokens"),
+    )
+
+
+def read_reply(response: Json) -> Message:
+    content = response["output"]["message"]["content"]
+    parts: list[Part] = []
+    for block in content:
+        if "text" in block:
+            parts.append(Text(block["text"]))
+        elif use := block.get("toolUse"):
+            parts.append(ToolCall(use["toolUseId"], use["name"], use["input"]))
+    return Message("assistant", tuple(parts), tuple(content))
+
+
+def render_reply(reply: Message, model: str, reply_id: str) -> Json:
+    return {
+        "output": {"message": {"role": "assistant", "content": render_content(reply)}},
+        "stopReason": "tool_use" if reply.tool_calls else "end_turn",
+        "metrics": {"latencyMs": 0},
+    }
