@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: bench test lint baselines nightly notebooks perf schema
+.PHONY: bench bench-peers test lint baselines nightly notebooks perf schema
 
 bench: $(READY)  ## Run H0 to H3. Pass options like this: make bench ARGS="--workspace ~/project"
 	@$(BIN)/cache-harness bench $(ARGS)
@@ -28,6 +28,10 @@ notebooks: $(READY)
 
 perf: $(READY)
 	$(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds $(ARGS)
+
+bench-peers: $(READY)  ## Time `events` against other tools
+	@$(BIN)/python -m compileall -q harness
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/peers.py $(ARGS)
 
 schema: $(READY)
 	$(BIN)/python -c 'import json; from cache_harness.suite.scenario import json_schema; \

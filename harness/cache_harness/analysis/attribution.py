@@ -1,58 +1,61 @@
 """Why a call read less than its parent left for it, and what each cause cost."""
 
-from msgspec import Struct
-
 from cache_harness.analysis.causes import fix_for
 from cache_harness.analysis.changes import Change, find_changes
 from cache_harness.analysis.threads import Turn
 from cache_harness.caches.lookup import Lookup, Outcome
-from cache_harness.core.prompt import Prompt, digests_of, shared_digests
+from cache_harness.core.models import Model
+from cache_harness.core.prompt import Marker, Prompt, shared_digests
 from cache_harness.core.usage import Finding, Usage
 
-# Fewer repeated tokens than this are not worth a marker.
+# Fewer tokens than this are not worth a marker, or a complaint to the provider.
 NOTABLE_TOKENS = 1024
 
-
-class _Loss(Struct, frozen=True):
-    change: Change
-    tokens: int
+Loss = tuple[Change, int]
 
 
-def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, parent_stored_tokens: int) -> tuple[Finding, ...]:
-    """The findings in prompt order. No token is charged to two of them."""
-    if outcome.refusal:
-        fix = f"{fix_for('invalid_markers')} The provider answers: {outcome.refusal.refusal}"
-        return (Finding(cause="invalid_markers", path=outcome.refusal.path, fix=fix),)
-    if turn.parent is None:
+def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tuple[Finding, ...]:
+    """The findings in prompt order. No token is charged to two of them, and none that was in fact read."""
+    parent, offsets = turn.parent, lookup.offsets
+    if parent is None:
         return ()
-    parent, prompt, offsets = turn.parent.prompt, turn.prompt, lookup.offsets
-    changes = find_changes(parent, prompt, compare_history=not turn.is_sibling)
-    intact = changes[0].position if changes else shared_digests(digests_of(parent.blocks), digests_of(prompt.blocks))
-    losses = _cache_losses(prompt, outcome, offsets[intact] if intact else 0, is_broken=bool(changes))
+    changes = find_changes(parent, turn)
+    intact = changes[0].position if changes else turn.prompt.system_end + shared_digests(parent.history, turn.history)
+    repeated_tokens, read_tokens = offsets[intact] if intact else 0, billed.cache_read_tokens
+    losses = _entries_missed(outcome, repeated_tokens, read_tokens, is_broken=bool(changes))
+    paid_to = read_tokens + sum(tokens for _, tokens in losses)
     if changes:
-        # Each change is charged from where the one before stopped: what mending them in order would win back.
-        reachable = min(parent_stored_tokens, offsets[_repeated_blocks(parent, prompt)])
-        paid_to = outcome.usage.cache_read_tokens + sum(loss.tokens for loss in losses)
-        for change, following in zip(changes, [*changes[1:], None], strict=True):
-            is_last = following is None or following.position == change.position
-            until = reachable if following is None or is_last else min(reachable, offsets[following.position])
-            losses.append(_Loss(change, max(until - paid_to, 0)))
-            paid_to = max(paid_to, until)
-    return tuple(finding(loss.change, loss.tokens, prompt, outcome.usage) for loss in losses)
+        reachable = min(parent.stored_tokens, offsets[_repeated_blocks(parent, turn)])
+        losses += _charge(changes, lookup, paid_to, reachable)
+    elif repeated_tokens > paid_to:
+        losses += _never_stored(turn.prompt, outcome, repeated_tokens, paid_to)
+    if not losses and fell_short(read_tokens, outcome.usage.cache_read_tokens):
+        losses = [(Change("provider_miss"), outcome.usage.cache_read_tokens - read_tokens)]
+    return tuple(finding(change, tokens, turn.prompt.model, billed) for change, tokens in losses)
 
 
-def finding(change: Change, lost_tokens: int, prompt: Prompt, usage: Usage) -> Finding:
+def refusal_finding(marker: Marker) -> Finding:
+    fix = f"{fix_for('invalid_markers')} The provider answers: {marker.refusal}"
+    return Finding(cause="invalid_markers", path=marker.path, lost_usd=0, fix=fix)
+
+
+def fell_short(read_tokens: int, expected_tokens: int) -> bool:
+    return 2 * read_tokens < expected_tokens and expected_tokens - read_tokens >= NOTABLE_TOKENS
+
+
+def finding(change: Change, lost_tokens: int, model: Model, billed: Usage) -> Finding:
+    """The loss in dollars is what the tokens cost, less what reading them would have."""
     lost_usd = None
-    if prompt.model.prices:
-        prices = prompt.model.prices.for_prompt(usage.input_tokens)
+    if model.prices:
+        prices = model.prices.for_prompt(billed.input_tokens)
         paid = prices.input
-        if usage.cache_write_tokens and change.cause != "no_breakpoint":
-            long_share = usage.long_write_tokens / usage.cache_write_tokens
+        if billed.cache_write_tokens and change.cause != "no_breakpoint":
+            long_share = billed.long_write_tokens / billed.cache_write_tokens
             paid = prices.write + (prices.long_write - prices.write) * long_share
-        lost_usd = round(lost_tokens * (paid - prices.read) / 1e6, 8)
+        lost_usd = round(lost_tokens * max(paid - prices.read, 0) / 1e6, 8)
     return Finding(
         cause=change.cause,
-        path=change.path or None,
+        path=change.path,
         name=change.name,
         volatile=change.volatile,
         lost_tokens=lost_tokens,
@@ -61,31 +64,50 @@ def finding(change: Change, lost_tokens: int, prompt: Prompt, usage: Usage) -> F
     )
 
 
-def _cache_losses(prompt: Prompt, outcome: Outcome, repeated_tokens: int, is_broken: bool) -> list[_Loss]:
-    """Why the part of the prompt that did repeat was not all read."""
-    losses, paid_to = [], outcome.usage.cache_read_tokens
-    unreached_path = outcome.unreached_marker.path if outcome.unreached_marker else ""
-    stored = [(outcome.expired_tokens, "expired", ""), (outcome.unreached_tokens, "lookback_exceeded", unreached_path)]
-    for tokens, cause, path in sorted(stored):
-        # Behind a break, an older entry out of reach is the break's doing.
-        if min(tokens, repeated_tokens) > paid_to and not (is_broken and cause == "lookback_exceeded"):
-            losses.append(_Loss(Change(cause, 0, path), min(tokens, repeated_tokens) - paid_to))
-            paid_to = min(tokens, repeated_tokens)
-    if is_broken or repeated_tokens <= paid_to:
-        return losses
-    minimum, marked_tokens = prompt.model.minimum_tokens, outcome.marked_tokens
-    if marked_tokens is not None and marked_tokens < minimum:
-        marked_tokens = 0  # a marker that early stores nothing
-    if repeated_tokens < minimum:
-        losses.append(_Loss(Change("below_minimum", 0, ""), repeated_tokens))
-    elif marked_tokens is not None and repeated_tokens - marked_tokens >= NOTABLE_TOKENS:
-        losses.append(_Loss(Change("no_breakpoint", 0, ""), repeated_tokens - max(paid_to, marked_tokens)))
+def _entries_missed(outcome: Outcome, repeated_tokens: int, paid_to: int, is_broken: bool) -> list[Loss]:
+    """Entries for the part that did repeat, which were too old or out of reach."""
+    missed = [(Change("expired"), outcome.expired_tokens)]
+    if outcome.unreached_marker and not is_broken:  # behind a break, that is the break's doing
+        missed.append((Change("lookback_exceeded", path=outcome.unreached_marker.path), outcome.unreached_tokens))
+    losses = []
+    for change, tokens in sorted(missed, key=lambda entry: entry[1]):
+        until = min(tokens, repeated_tokens)
+        # A bill that differs from the estimate by a little is a hit all the same.
+        if until > paid_to and (paid_to <= outcome.usage.cache_read_tokens or fell_short(paid_to, until)):
+            losses.append((change, until - paid_to))
+            paid_to = until
     return losses
 
 
-def _repeated_blocks(parent: Prompt, prompt: Prompt) -> int:
-    """How many blocks of `prompt` come up to the last that its parent had too."""
-    earlier = {block.digest for block in parent.history}
-    history = prompt.history
-    last = next((end for end in range(len(history), 0, -1) if history[end - 1].digest in earlier), 0)
-    return prompt.system_end + last
+def _charge(changes: list[Change], lookup: Lookup, paid_to: int, reachable: int) -> list[Loss]:
+    """Each change is charged up to the next: what mending them in order would win back."""
+    losses = []
+    for change in changes:
+        later = (lookup.offsets[other.position] for other in changes if other.position > change.position)
+        until = min(reachable, next(later, reachable))
+        losses.append((change, max(until - paid_to, 0)))
+        paid_to = max(paid_to, until)
+    return losses
+
+
+def _never_stored(prompt: Prompt, outcome: Outcome, repeated_tokens: int, paid_to: int) -> list[Loss]:
+    minimum, marked_tokens = prompt.model.minimum_tokens, outcome.marked_tokens
+    if repeated_tokens < minimum:
+        return [] if paid_to else [(Change("below_minimum"), repeated_tokens)]
+    if marked_tokens is None:
+        return []
+    unmarked_tokens = repeated_tokens - max(paid_to, marked_tokens if marked_tokens >= minimum else 0)
+    # A gateway may add markers of its own, and then the bill shows reads that the request did not ask for.
+    if paid_to > outcome.usage.cache_read_tokens and not fell_short(paid_to, repeated_tokens):
+        return []
+    return [(Change("no_breakpoint"), unmarked_tokens)] if unmarked_tokens >= NOTABLE_TOKENS else []
+
+
+def _repeated_blocks(parent: Turn, turn: Turn) -> int:
+    """How many of the call's blocks come up to the last that its parent had too."""
+    history, earlier = turn.prompt.history, parent.prompt.history
+    if turn.extends(parent):
+        return turn.prompt.system_end + len(earlier)
+    digests = {block.digest for block in earlier}
+    last = next((end for end in range(len(history), 0, -1) if history[end - 1].digest in digests), 0)
+    return turn.prompt.system_end + last

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from cache_harness.analysis.threads import Turn
 from cache_harness.core.models import canonical_name
 from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
 from cache_harness.core.usage import Volatile
@@ -15,22 +16,22 @@ Blocks = Sequence[Block]
 
 class Change(Struct, frozen=True):
     cause: str
-    position: int  # how many of the new prompt's blocks come before it
-    path: str
+    position: int = 0  # how many of the new prompt's blocks come before it
+    path: str | None = None
     name: str | None = None
     volatile: Volatile | None = None
 
 
-def find_changes(parent: Prompt, prompt: Prompt, compare_history: bool = True) -> list[Change]:
-    changes = list(_setting_changes(parent, prompt))
-    if not digests_of(prompt.blocks).startswith(digests_of(parent.blocks)) or parent.system_end != prompt.system_end:
-        found = [
-            _tools_change(parent.blocks[: parent.tools_end], prompt.blocks[: prompt.tools_end]),
-            _system_change(parent, prompt),
-            _history_change(parent.history, prompt.history, prompt.system_end) if compare_history else None,
-        ]
-        changes += filter(None, found)
-    return sorted(changes, key=lambda change: change.position)
+def find_changes(parent: Turn, turn: Turn) -> list[Change]:
+    before, after = parent.prompt, turn.prompt
+    changes: list[Change | None] = list(_setting_changes(before, after))
+    if parent.tools != turn.tools:
+        changes.append(_tools_change(before.blocks[: before.tools_end], after.blocks[: after.tools_end]))
+    if parent.system != turn.system:
+        changes.append(_system_change(before, after))
+    if not (turn.extends(parent) or turn.is_sibling):
+        changes.append(_history_change(before.history, after.history, after.system_end))
+    return sorted(filter(None, changes), key=lambda change: change.position)
 
 
 def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
@@ -39,10 +40,10 @@ def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
     if parent.settings == prompt.settings:
         return
     before, after = ({setting.path: setting for setting in side.settings} for side in (parent, prompt))
-    changed_fields = set()
+    changed_fields = set()  # one finding a field; a setting with no path is the provider's own doing
     for path, setting in {**before, **after}.items():
         old, new, field = before.get(path), after.get(path), path.partition(".")[0]
-        if (old and new and old.digest == new.digest) or field in changed_fields:
+        if (old and new and old.digest == new.digest) or field in changed_fields or not path:
             continue
         changed_fields.add(field)
         start = setting.start if new else _same_boundary(setting.start, parent, prompt)

@@ -1,51 +1,86 @@
 """Replay's first stage: each call becomes a small record, independently of the others."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
 from cache_harness.core.call import Call
 from cache_harness.core.errors import UserError
-from cache_harness.core.models import Model
-from cache_harness.core.prompt import Prompt
+from cache_harness.core.models import Model, find_model
+from cache_harness.core.prompt import Block, Prompt
 from cache_harness.core.usage import Usage
+from cache_harness.providers.api import WireApi
 from cache_harness.providers.blocks import SHAPE_ERRORS
-from cache_harness.providers.parser import Parser, identify
+from cache_harness.providers.parser import Parser, api_of_url, identify
+from cache_harness.providers.usage import read_any_usage, usage_in
 
 
 class Record(Struct, kw_only=True):
     model: Model
-    prompt: Prompt
+    prompt: Prompt | None = None
     time: float | None = None
     first_byte_time: float | None = None
     session: str | None = None
     failed: bool = False
     reported: Usage | None = None
     output_tokens: int = 0  # counted from the response, where the log has one
+    # For a later request that names this one's response in place of sending the history.
+    response_id: str | None = None
+    reply: tuple[Block, ...] = ()
+    file: str = ""
+    line: int | None = None
 
 
 def read_records(calls: Iterable[Call], parser: Parser) -> Iterator[Record]:
-    for call in calls:
-        try:
-            yield _record(call, parser)
-        except UserError as error:
-            raise UserError(error.cause, file=error.file or call.file or None, line=call.line, fix=error.fix) from None
-        except SHAPE_ERRORS as error:
-            cause = f"the call is not what its API takes ({type(error).__name__}: {error})"
-            fix = "Log each request and its usage as they were sent."
-            raise UserError(cause, file=call.file or None, line=call.line, fix=fix) from None
+    return (read_record(call, parser) for call in calls)
+
+
+def read_record(call: Call, parser: Parser) -> Record:
+    try:
+        return _record(call, parser)
+    except UserError as error:
+        if error.file:
+            raise
+        raise UserError(error.cause, file=call.file or None, line=call.line, fix=error.fix) from None
+    except SHAPE_ERRORS as error:
+        cause = f"the call is not what its API takes ({type(error).__name__}: {error})"
+        fix = "Log each request and its usage as they were sent."
+        raise UserError(cause, file=call.file or None, line=call.line, fix=fix) from None
 
 
 def _record(call: Call, parser: Parser) -> Record:
-    api, model = identify(call)
-    has_reply = call.response is not None and not call.failed
-    return Record(
+    api, model = _identify_unseen(call) if call.body is None else identify(call)
+    usage = call.usage or (usage_in(call.response) if call.response else None)
+    record = Record(
         model=model,
-        prompt=parser.parse(call),
+        prompt=None if call.body is None else parser.parse(call),
         time=call.time,
         first_byte_time=call.first_byte_time,
         session=call.session,
         failed=call.failed,
-        reported=api.read_usage(call.usage) if call.usage else None,
-        output_tokens=parser.output_tokens(api.read_reply(call.response or {}), model) if has_reply else 0,
+        reported=read_any_usage(usage, api) if usage else None,
+        file=call.file,
+        line=call.line,
     )
+    if api and record.prompt and not call.failed:
+        record.model = record.prompt.model
+        _add_reply(record, call, api, parser)
+    return record
+
+
+def _identify_unseen(call: Call) -> tuple[WireApi | None, Model]:
+    api, model_in_url = api_of_url(call.url)
+    name = call.model or model_in_url or str((call.response or {}).get("model") or "unknown")
+    return api, find_model(name, api.usual_family if api else "gpt")
+
+
+def _add_reply(record: Record, call: Call, api: WireApi, parser: Parser) -> None:
+    if api.reply_blocks:
+        record.response_id = call.response_id or str((call.response or {}).get("id") or "") or None
+    # Logs often keep only part of a response, such as its id and usage. The reply is then not counted.
+    with suppress(UserError, *SHAPE_ERRORS):
+        if call.response and api.reply_blocks:
+            record.reply = tuple(api.reply_blocks(call.response, parser.maker(api, record.model)))
+        if call.response:
+            record.output_tokens = parser.output_tokens(api.read_reply(call.response), record.model)

@@ -1,27 +1,34 @@
 """Replay's second stage: records are folded, in time order, through the caches."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-import msgspec
+from msgspec.structs import replace
 
-from cache_harness.analysis.attribution import attribute
+from cache_harness.analysis.anchors import Anchors
+from cache_harness.analysis.attribution import attribute, refusal_finding
+from cache_harness.analysis.held import HeldState
 from cache_harness.analysis.records import Record, read_records
-from cache_harness.analysis.threads import Threads
-from cache_harness.caches.lookup import Lookup, token_offsets
+from cache_harness.analysis.threads import Threads, Turn
+from cache_harness.analysis.unseen import UnseenCalls
+from cache_harness.caches.lookup import Lookup, Outcome
 from cache_harness.caches.shared import SharedCache
 from cache_harness.core.call import Call
-from cache_harness.core.usage import CacheUsage
+from cache_harness.core.errors import UserError
+from cache_harness.core.usage import CacheUsage, Finding, Usage
 from cache_harness.providers.parser import Parser
 
 
 @dataclass(frozen=True)
 class Replay:
-    """One record and one event a call, in input order."""
+    """One record and one event a call, in input order. The records' prompts are whole, or None."""
 
     records: Sequence[Record]
     events: Sequence[CacheUsage]
+    warnings: tuple[str, ...] = ()
+    damage: tuple[UserError, ...] = ()  # lines that could not be read
 
 
 def replay(calls: Iterable[Call], parser: Parser | None = None) -> Replay:
@@ -34,8 +41,9 @@ def fold(records: Sequence[Record]) -> Replay:
     _, *times = accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time)
     replayer = Replayer()
     order = sorted(range(len(records)), key=times.__getitem__)
-    events = {index: replayer.step(index, records[index], times[index]) for index in order}
-    return Replay(records, [events[index] for index in range(len(records))])
+    steps = {index: replayer.step(index, records[index], times[index]) for index in order}
+    in_input_order = [steps[index] for index in range(len(records))]
+    return Replay([record for record, _ in in_input_order], [event for _, event in in_input_order])
 
 
 class Replayer:
@@ -44,35 +52,72 @@ class Replayer:
     def __init__(self) -> None:
         self._cache = SharedCache()
         self._threads = Threads()
-        self._stored_tokens: dict[int, int] = {}
+        self._held = HeldState()
+        self._anchors = Anchors()
+        self._unseen = UnseenCalls(self._threads)
 
-    def step(self, index: int, record: Record, time: float) -> CacheUsage:
-        prompt = record.prompt
-        turn = self._threads.place(index, prompt, record.session)
-        lookup = Lookup(prompt, token_offsets(prompt), time, record.first_byte_time or time)
+    def step(self, index: int, record: Record, time: float) -> tuple[Record, CacheUsage]:
+        """The record with its prompt made whole, and its event."""
+        prompt, parent = self._held.rebuild(record.prompt) if record.prompt else (None, None)
+        if prompt is not record.prompt:
+            record = replace(record, prompt=prompt, model=prompt.model if prompt else record.model)
+        if prompt is None:
+            return record, self._unseen_event(index, record)
+        turn = self._threads.place(index, prompt, record.session, parent)
+        lookup = Lookup(prompt, self._anchors.offsets(prompt), time, record.first_byte_time or time)
         # A failed call writes no entry, so it meets a cache of its own.
         outcome = (SharedCache() if record.failed else self._cache).serve(lookup)
-        failed = record.failed or outcome.refusal is not None
-        if not failed:
-            self._threads.remember(turn)
-            self._stored_tokens[index] = outcome.stored_tokens
-        parent = turn.parent.index if turn.parent else None
-        predicted = msgspec.structs.replace(outcome.usage, output_tokens=record.output_tokens)
-        # A failed call was not billed, so it lost nothing. Its retry has the findings.
-        is_judged = outcome.refusal is not None or not record.failed
-        parent_stored_tokens = 0 if parent is None else self._stored_tokens[parent]
-        event = CacheUsage(
+        predicted = replace(outcome.usage, output_tokens=record.output_tokens)
+        # A request that was billed was not refused, whatever its markers.
+        refusal = None if record.reported else outcome.refusal
+        failed = record.failed or refusal is not None
+        billed = record.reported or (Usage() if failed else predicted)
+        findings: tuple[Finding, ...] = (refusal_finding(refusal),) if refusal else ()
+        if not failed:  # a failed call lost nothing: its retry has the findings
+            findings = attribute(turn, lookup, outcome, billed)
+            self._remember(turn, record, lookup, outcome)
+        return record, CacheUsage(
             index=index,
             thread=turn.thread,
-            parent=parent,
+            parent=turn.parent.index if turn.parent else None,
             time=record.time,
             model=record.model.name,
             prefix_hash=prompt.prefix_hash,
             suffix_hash=prompt.suffix_hash,
             predicted=predicted,
             reported=record.reported,
+            cost_usd=_cost_usd(record, billed, outcome.storage_usd),
             failed=failed,
-            findings=attribute(turn, lookup, outcome, parent_stored_tokens) if is_judged else (),
+            findings=findings,
         )
-        prices = record.model.prices
-        return msgspec.structs.replace(event, cost_usd=round(prices.cost_usd(event.usage), 8) if prices else None)
+
+    def _remember(self, turn: Turn, record: Record, lookup: Lookup, outcome: Outcome) -> None:
+        prompt, turn.stored_tokens = turn.prompt, outcome.stored_tokens
+        self._held.remember(turn, record)
+        if prompt.handle is None or prompt.handle.action == "use":
+            self._threads.remember(turn)
+        if record.reported:
+            is_exact = prompt.model.cache == "anthropic" and outcome.stored_tokens > 0
+            self._anchors.learn(prompt, record.reported, bisect_left(lookup.offsets, outcome.stored_tokens) * is_exact)
+
+    def _unseen_event(self, index: int, record: Record) -> CacheUsage:
+        thread, parent, findings = self._unseen.place(index, record)
+        is_known = record.reported or record.failed
+        return CacheUsage(
+            index=index,
+            thread=thread,
+            parent=parent,
+            time=record.time,
+            model=record.model.name,
+            predicted=None,
+            reported=record.reported,
+            cost_usd=_cost_usd(record, record.reported or Usage(), 0) if is_known else None,
+            failed=record.failed,
+            findings=findings,
+        )
+
+
+def _cost_usd(record: Record, billed: Usage, storage_usd: float | None) -> float | None:
+    if record.model.prices is None or storage_usd is None:
+        return None
+    return round(record.model.prices.cost_usd(billed) + storage_usd, 8)

@@ -1,51 +1,71 @@
 """Finds each call's parent, the earlier call that it continues, from content alone."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import islice
+from operator import attrgetter
 
 from msgspec import Struct
+from xxhash import xxh3_128_digest
 
 from cache_harness.core.models import canonical_name
-from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
+from cache_harness.core.prompt import DIGEST_BYTES, Block, Prompt, digests_of, shared_digests
 
 # Common blocks ("Done.", a shared reminder) occur in many threads. Only the latest few are tried.
 _CANDIDATES_PER_BLOCK = 8
 _BLOCKS_TRIED = 3
+_CANDIDATES_FOLLOWED = 256  # many conversations may open with the same words
 
 
 class Turn(Struct, kw_only=True, eq=False):
     """A call's place in its thread."""
 
     index: int
-    thread: str
     prompt: Prompt
     session: str | None
+    # The digests of the prompt's three parts.
+    tools: bytes
+    system: bytes
+    history: bytes
+    thread: str = ""
     parent: "Turn | None" = None
     is_sibling: bool = False  # it asks something else in place of its parent's last message
+    stored_tokens: int = 0  # what it left in the cache
+
+    def extends(self, other: "Turn") -> bool:
+        return self.history.startswith(other.history)
+
+    def has_tier_1_of(self, other: "Turn") -> bool:
+        return self.tools == other.tools and self.system == other.system
 
 
 class Threads:
     def __init__(self) -> None:
         self._count = 0
-        # The calls that a block was new in, or whose last reply it was.
+        # The calls that a block was new in, or whose last reply it was; and those with a given whole history.
         self._by_block: defaultdict[bytes, list[Turn]] = defaultdict(list)
 
-    def place(self, index: int, prompt: Prompt, session: str | None) -> Turn:
-        history = digests_of(prompt.history)
-        parent = max(
-            self._candidates(prompt, session),
-            key=lambda candidate: _closeness(candidate, prompt, history, session),
-            default=None,
+    def place(self, index: int, prompt: Prompt, session: str | None, parent: Turn | None = None) -> Turn:
+        """Find the call's parent, unless the request named it."""
+        digests = digests_of(prompt.blocks)
+        tools_end, system_end = prompt.tools_end * DIGEST_BYTES, prompt.system_end * DIGEST_BYTES
+        turn = Turn(
+            index=index,
+            prompt=prompt,
+            session=session,
+            tools=digests[:tools_end],
+            system=digests[tools_end:system_end],
+            history=digests[system_end:],
         )
-        if parent is None:
-            return Turn(index=index, thread=self.new_thread(), prompt=prompt, session=session)
-        is_sibling = _is_sibling(parent.prompt, prompt, history)
-        if is_sibling and parent.parent and history.startswith(digests_of(parent.parent.prompt.history)):
-            parent, is_sibling = parent.parent, False
-        return Turn(
-            index=index, thread=parent.thread, prompt=prompt, session=session, parent=parent, is_sibling=is_sibling
-        )
+        parent = parent or _closest(self._candidates(turn), turn)
+        if parent and _is_sibling(parent, turn):
+            if parent.parent and turn.extends(parent.parent):
+                parent = parent.parent
+            else:
+                turn.is_sibling = True
+        turn.parent, turn.thread = parent, parent.thread if parent else self.new_thread()
+        return turn
 
     def new_thread(self) -> str:
         self._count += 1
@@ -54,22 +74,26 @@ class Threads:
     def remember(self, turn: Turn) -> None:
         """Let later calls continue `turn`."""
         history = turn.prompt.history
-        new = history
+        new: Sequence[Block] = history
         if turn.parent:
-            earlier = turn.parent.prompt.history
-            new = history[shared_digests(digests_of(earlier), digests_of(history)) :]
-            if len(new) + len(earlier) != len(history):
-                inherited = {block.digest for block in earlier}
-                new = tuple(block for block in new if block.digest not in inherited)
+            new = history[shared_digests(turn.parent.history, turn.history) :]
+            if not turn.extends(turn.parent):
+                inherited = {block.digest for block in turn.parent.prompt.history}
+                new = [block for block in new if block.digest not in inherited]
         last_reply = islice((block for block in reversed(history) if block.role != "user"), 1)
         for digest in {block.digest for block in (*new, *last_reply, *history[-1:])}:
             self._by_block[digest].append(turn)
+        self._by_block[xxh3_128_digest(turn.history)].append(turn)
 
-    def _candidates(self, prompt: Prompt, session: str | None) -> set[Turn]:
-        """Calls that share one of the newest blocks of `prompt` that were seen before."""
-        found: set[Turn] = set()
+    def _candidates(self, turn: Turn) -> set[Turn]:
+        """The call that `turn` directly follows, and calls that share one of its newest blocks."""
+        history = turn.prompt.history
+        last_reply = _start_of_last_reply(history)
+        followed = self._by_block.get(xxh3_128_digest(turn.history[: last_reply * DIGEST_BYTES]), [])
+        followed = followed[-_CANDIDATES_FOLLOWED:] if last_reply else []
+        found = {earlier for earlier in followed if _has_reply(earlier.prompt) or _same_agent(earlier, turn)}
         replies = others = 0
-        for block in reversed(prompt.history):
+        for block in reversed(history):
             turns = self._by_block.get(block.digest)
             if not turns:
                 continue
@@ -79,56 +103,69 @@ class Threads:
                 if replies == _BLOCKS_TRIED:
                     break
             elif block.role == "user" and others < _BLOCKS_TRIED:
-                found.update(t for t in turns[-_CANDIDATES_PER_BLOCK:] if _same_agent(t, prompt, session))
+                found.update(earlier for earlier in turns[-_CANDIDATES_PER_BLOCK:] if _same_agent(earlier, turn))
                 others += 1
         return found
+
+
+def _start_of_last_reply(history: Sequence[Block]) -> int:
+    start = len(history)
+    while start and history[start - 1].role != "assistant":
+        start -= 1
+    while start and history[start - 1].role == "assistant":
+        start -= 1
+    return start
 
 
 def _has_reply(prompt: Prompt, start: int = 0) -> bool:
     return any(block.role == "assistant" for block in prompt.blocks[prompt.system_end + start :])
 
 
-def _same_agent(earlier: Turn, prompt: Prompt, session: str | None) -> bool:
+def _same_agent(earlier: Turn, turn: Turn) -> bool:
     """A shared user block alone proves little: a title request quotes the user too."""
-    other = earlier.prompt
-    if canonical_name(other.model.name) != canonical_name(prompt.model.name):
+    if canonical_name(earlier.prompt.model.name) != canonical_name(turn.prompt.model.name):
         return False
-    continues = _has_reply(prompt)
-    if not continues and None not in (session, earlier.session) and session != earlier.session:
-        return False
-    tools, system = slice(prompt.tools_end), slice(prompt.tools_end, prompt.system_end)
-    same_tools = digests_of(other.blocks[: other.tools_end]) == digests_of(prompt.blocks[tools])
-    same_system = digests_of(other.blocks[other.tools_end : other.system_end]) == digests_of(prompt.blocks[system])
-    if continues or (same_tools and same_system):
+    same_tools, same_system = earlier.tools == turn.tools, earlier.system == turn.system
+    if _has_reply(turn.prompt):
         return same_tools or same_system
+    if None not in (turn.session, earlier.session) and turn.session != earlier.session:
+        return False
     # Between two opening calls, having no tools or no system prompt is not something in common.
-    return (same_tools and prompt.tools_end > 0) or (same_system and prompt.system_end > prompt.tools_end)
+    return turn.has_tier_1_of(earlier) or (same_tools and bool(turn.tools)) or (same_system and bool(turn.system))
 
 
-def _closeness(earlier: Turn, prompt: Prompt, history: bytes, session: str | None) -> tuple[int, ...]:
-    other = earlier.prompt
-    is_extended = history.startswith(digests_of(other.history))
-    if is_extended:
-        shared = len(other.history)
-    else:
-        digests = {block.digest for block in prompt.history}
-        shared = sum(block.digest in digests for block in other.history)
-        shared = min(shared, len(digests))
-    same_setup = (
-        other.model.name == prompt.model.name
-        and other.settings == prompt.settings
-        and digests_of(other.blocks[: other.system_end]) == digests_of(prompt.blocks[: prompt.system_end])
-    )
-    # Stock phrases can make a stranger share more blocks than the call that this one plainly follows.
-    follows = is_extended and _count_replies(prompt.history[len(other.history) :]) <= 1
-    return session == earlier.session, follows, shared, is_extended, same_setup, earlier.index
+def _closest(candidates: set[Turn], turn: Turn) -> Turn | None:
+    history = turn.prompt.history
+    last_reply = _start_of_last_reply(history)
+    digests = functools.cache(lambda: {block.digest for block in history})
+
+    def closeness(earlier: Turn) -> tuple[int, ...]:
+        is_extended, shared = turn.extends(earlier), len(earlier.history) // DIGEST_BYTES
+        if not is_extended:
+            shared = len(digests().intersection(map(attrgetter("digest"), earlier.prompt.history)))
+        # Stock phrases can make a stranger share more blocks than the call that this one plainly follows.
+        follows = is_extended and shared >= last_reply
+        same_setup = (
+            turn.has_tier_1_of(earlier)
+            and earlier.prompt.model.name == turn.prompt.model.name
+            and earlier.prompt.settings == turn.prompt.settings
+        )
+        return (
+            turn.session == earlier.session,
+            follows,
+            follows and same_setup,
+            shared,
+            is_extended,
+            same_setup,
+            earlier.index,
+        )
+
+    return max(candidates, key=closeness, default=None)
 
 
-def _count_replies(blocks: Sequence[Block]) -> int:
-    return sum(role == "assistant" for role, _ in groupby(block.role for block in blocks))
-
-
-def _is_sibling(parent: Prompt, prompt: Prompt, history: bytes) -> bool:
+def _is_sibling(parent: Turn, turn: Turn) -> bool:
     """The two differ only after their last reply: a fork, a side call or a new question, and not an edit."""
-    shared = shared_digests(digests_of(parent.history), history)
-    return shared < len(parent.history) and not _has_reply(prompt, shared) and not _has_reply(parent, shared)
+    if turn.extends(parent):
+        return False
+    shared = shared_digests(parent.history, turn.history)
+    return not _has_reply(turn.prompt, shared) and not _has_reply(parent.prompt, shared)

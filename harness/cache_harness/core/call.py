@@ -14,6 +14,7 @@ Body = dict[str, Raw]
 class Call(Struct, kw_only=True):
     body: Body | None
     url: str = ""
+    model: str = ""  # for a call whose body was not logged
     time: float | None = None
     first_byte_time: float | None = None
     session: str | None = None

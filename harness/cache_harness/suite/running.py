@@ -7,7 +7,7 @@ from cache_harness.analysis.breakdown import breakdown
 from cache_harness.analysis.replay import replay
 from cache_harness.core.call import Call
 from cache_harness.core.usage import Usage
-from cache_harness.logs.call_log import logged
+from cache_harness.logs.writing import logged
 from cache_harness.providers.parser import Parser
 from cache_harness.suite.results import RunResult
 from cache_harness.suite.trace import Moment, Sent, Trace
@@ -24,7 +24,7 @@ def trace_of(
             yield each.call
 
     replayed = replay(logged(calls(), log_file) if log_file else calls(), parser)
-    events, prompts = replayed.events, [record.prompt for record in replayed.records]
+    events, prompts = replayed.events, [record.prompt for record in replayed.records if record.prompt]
     total = sum((event.usage for event in events), Usage())
     costs = [event.cost_usd for event in events]
     kept: Sequence[int] = () if totals_only else range(len(events))

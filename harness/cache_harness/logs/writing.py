@@ -1,0 +1,36 @@
+"""Writes calls as a call log."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from cache_harness.core.call import Call
+from cache_harness.core.errors import UserError
+
+
+def encode_call(call: Call) -> bytes:
+    line = {
+        "ts": None if call.time is None else datetime.fromtimestamp(call.time, UTC),
+        "url": call.url,
+        "session": call.session,
+        "status": call.status,
+        "request": call.body,
+        "response": call.response,
+        "usage": call.usage,
+    }
+    return msgspec.json.encode({key: value for key, value in line.items() if value is not None}) + b"\n"
+
+
+def logged(calls: Iterable[Call], file: Path) -> Iterator[Call]:
+    """Pass `calls` on, writing each to `file` on the way."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb") as log:
+            for call in calls:
+                log.write(encode_call(call))
+                yield call
+    except OSError as error:
+        fix = "Choose a folder that you can write to."
+        raise UserError(f"cannot write it: {error.strerror}", file=file, fix=fix) from None
