@@ -20,7 +20,7 @@ MAKERS = {
     "anthropic": ("claude",),
     "aws": ("nova",),
     "openai": ("gpt", "gpt-breakpoints"),
-    "google": ("gemini",),
+    "google": ("gemini", "gemini-4"),
     "deepseek": ("deepseek",),
 }
 NOT_TEXT = ("audio", "image", "embed", "realtime", "transcri", "tts", "live", "sonic", "banana", "search")
@@ -43,7 +43,7 @@ def rates(listed: Any, family: str, in_tier: bool) -> dict[str, Any]:
         return float(value)
 
     plain = float(rate("input_mtok", 0))
-    write = rate("cache_write_mtok", plain)
+    write = rate("cache_write_mtok", 0 if family == "nova" else plain)  # AWS lists Nova's writes as free
     long_write = plain * TWELVE_HOUR_WRITE if family == "gpt-breakpoints" else write
     return {
         "input": plain,

@@ -70,3 +70,9 @@ def test_older_models_renew_only_what_was_read():
     _, shared, late = events(whole, half, whole, times=[0, 1000, 2000])
     assert split(late)[0] == split(shared)[0] > 0
     assert reads(call(whole, time=0, first_byte_time=2), call(whole, time=1)) == [0, 0]
+
+
+@pytest.mark.parametrize(("model", "is_refused"), [("gpt-5.5", True), ("gpt-5.6", False), ("in-house", False)])
+def test_older_models_refuse_a_marker(model, is_refused):
+    (event,) = events(responses([item("user", SYSTEM, "30m")], model=model))
+    assert causes(event) == [("invalid_markers", "input[0].content[0].prompt_cache_breakpoint")] * is_refused

@@ -1,12 +1,13 @@
 """Anthropic's cache, which Bedrock shares: entries end at markers and are found within a lookback."""
 
+from bisect import bisect_right
 from itertools import pairwise
 
 from msgspec import Struct
 
 from cache_harness.caches.lookup import Lookup, Outcome, keyed_sequence, markers_of
 from cache_harness.caches.placement import MAX_CACHE_BREAKPOINTS
-from cache_harness.caches.tree import PrefixTree
+from cache_harness.caches.tree import PrefixTree, Run
 from cache_harness.core.prompt import Block, Marker, Prompt, dotted
 from cache_harness.core.usage import Usage
 
@@ -27,7 +28,7 @@ class AnthropicCache:
 
     def serve(self, lookup: Lookup) -> Outcome:
         prompt, offsets, now = lookup.prompt, lookup.offsets, lookup.time
-        marks = _all_marks(prompt)
+        marks = _honoured(_all_marks(prompt), prompt)
         if refusal := prompt.refusal or _refusal(marks):
             return Outcome(Usage(lookup.input_tokens), refusal=refusal)
         marked_tokens = offsets[marks[-1][0]] if marks else 0
@@ -35,36 +36,50 @@ class AnthropicCache:
         if not marks:
             return Outcome(Usage(lookup.input_tokens), marked_tokens=marked_tokens)
 
-        sequence, last = keyed_sequence(prompt), marks[-1][0]
-        stored = [(node.end, node.entry) for node in self._tree.path(sequence) if node.entry and node.end <= last]
-        live = [(end, entry) for end, entry in stored if entry.ready <= now <= entry.expires]
-        hit = next((end for end, _ in reversed(live) if _is_in_reach(prompt, end, marks)), 0)
-        expired = max((end for end, entry in stored if end > hit and entry.expires < now), default=0)
-        unreached = live[-1][0] if live and live[-1][0] > hit else 0
-
-        for end, entry in live:
-            if end <= hit:  # a read renews every entry inside it
+        last = marks[-1][0]
+        run = self._tree.claim(keyed_sequence(prompt, last))
+        hit, expired, unreached = _find(run, marks, lookup)
+        for entry in run.entries[: bisect_right(run.ends, hit)]:  # a read renews every entry inside it
+            if entry.ready <= now <= entry.expires:
                 entry.expires = now + entry.ttl_seconds
         for end, marker in marks:
-            self._write(sequence, end, _ttl(marker), lookup)
+            _write(run, end, _ttl(marker), lookup)
 
-        read = offsets[hit] if hit else 0
-        long_end = max((offsets[end] for end, marker in marks if _ttl(marker) > SHORT_TTL_SECONDS), default=0)
+        def cached_tokens(end: int) -> int:
+            return min(offsets[end], prompt.model.maximum_tokens or offsets[end]) if end else 0
+
+        read, stored = cached_tokens(hit), cached_tokens(last)
+        long_end = max([end for end, marker in marks if _ttl(marker) > SHORT_TTL_SECONDS], default=0)
         return Outcome(
-            Usage(lookup.input_tokens, read, offsets[last] - read, max(long_end - read, 0)),
-            stored_tokens=offsets[last],
+            Usage(lookup.input_tokens, read, stored - read, max(cached_tokens(long_end) - read, 0)),
+            stored_tokens=stored,
             marked_tokens=marked_tokens,
-            expired_tokens=offsets[expired] if expired else 0,
-            unreached_tokens=offsets[unreached] if unreached else 0,
+            expired_tokens=cached_tokens(expired),
+            unreached_tokens=cached_tokens(unreached),
             unreached_marker=_next_mark(marks, unreached)[1] if unreached else None,
         )
 
-    def _write(self, sequence: bytes, end: int, ttl_seconds: int, lookup: Lookup) -> None:
-        node = self._tree.node_at(sequence, end)
-        if node.entry is None or node.entry.expires < lookup.time:
-            node.entry = _Entry(ttl_seconds, lookup.time + ttl_seconds, lookup.ready_time)
-        else:
-            node.entry.ready = min(node.entry.ready, lookup.ready_time)
+
+def _find(run: Run[_Entry], marks: Marks, lookup: Lookup) -> tuple[int, int, int]:
+    """Where the hit ends and, beyond it, the longest entry that has expired and the longest that is out of reach."""
+    expired = unreached = 0
+    for end, entry in zip(reversed(run.ends), reversed(run.entries), strict=True):
+        if entry.expires < lookup.time:
+            expired = expired or end
+        elif entry.ready <= lookup.time:
+            if _is_in_reach(lookup.prompt, end, _next_mark(marks, end)[0]):
+                return end, expired, unreached
+            unreached = unreached or end
+    return 0, expired, unreached
+
+
+def _write(run: Run[_Entry], end: int, ttl_seconds: int, lookup: Lookup) -> None:
+    expires = lookup.time + ttl_seconds
+    entry = run.setdefault(end, _Entry(ttl_seconds, expires, lookup.ready_time))
+    if entry.expires < lookup.time:
+        entry.ttl_seconds, entry.expires, entry.ready = ttl_seconds, expires, lookup.ready_time
+    else:
+        entry.ready = min(entry.ready, lookup.ready_time)
 
 
 def _ttl(marker: Marker) -> int:
@@ -83,6 +98,15 @@ def _all_marks(prompt: Prompt) -> Marks:
         refusal = "The top-level cache_control must have the same ttl as the cache_control on the last block."
         automatic = Marker(automatic.path, automatic.ttl_seconds, refusal)
     return [*marks, (end, automatic)] if end else marks
+
+
+def _honoured(marks: Marks, prompt: Prompt) -> Marks:
+    """The marks as a model with fewer features takes them."""
+    if not prompt.model.tool_markers:
+        marks = [(end, marker) for end, marker in marks if end > prompt.tools_end]
+    if not prompt.model.long_ttl:
+        marks = [(end, Marker(marker.path, refusal=marker.refusal)) for end, marker in marks]
+    return marks
 
 
 def _takes_marker(block: Block) -> bool:
@@ -111,10 +135,16 @@ def _next_mark(marks: Marks, end: int) -> tuple[int, Marker]:
     return next(mark for mark in marks if mark[0] >= end)
 
 
-def _is_in_reach(prompt: Prompt, end: int, marks: Marks) -> bool:
-    """Whether the lookback from the next marker gets to the entry that ends after `end` blocks."""
-    kinds = [block.kind for block in prompt.blocks[end : _next_mark(marks, end)[0]]]
-    positions = len(kinds)
-    if prompt.model.merges_tool_blocks:
-        positions -= sum(a == b and a in ("tool_call", "tool_result") for a, b in pairwise(kinds))
-    return positions < prompt.model.lookback
+def _is_in_reach(prompt: Prompt, end: int, marker_end: int) -> bool:
+    """Whether the lookback from a marker gets to the entry that ends after `end` blocks."""
+    blocks, lookback = prompt.blocks, prompt.model.lookback
+    if marker_end - end < lookback or not prompt.model.merges_tool_blocks:
+        return marker_end - end < lookback
+    positions, previous = 0, ""
+    for index in range(end, marker_end):
+        kind = blocks[index].kind
+        positions += kind != previous or kind not in ("tool_call", "tool_result")
+        if positions >= lookback:
+            return False
+        previous = kind
+    return True

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import attrgetter
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 from xxhash import xxh3_64_digest
 
-from cache_harness.core.models import canonical_name
 from cache_harness.core.prompt import DIGEST_BYTES, Marker, Prompt
 from cache_harness.core.usage import Usage
 
@@ -31,7 +30,7 @@ class Outcome(Struct, frozen=True):
     expired_tokens: int = 0  # a longer prefix that was stored, but too long ago
     unreached_tokens: int = 0  # a longer prefix that is alive, but out of reach of `unreached_marker`
     unreached_marker: Marker | None = None
-    storage_usd: float = 0  # rent for a handle, charged when it is created or renewed
+    storage_usd: float | None = 0  # rent for a handle, charged when it is created or renewed; None if unknown
     refusal: Marker | None = None  # the provider would answer 400 because of this marker
 
 
@@ -50,12 +49,17 @@ def markers_of(prompt: Prompt) -> list[tuple[int, Marker]]:
     return [(end, marker) for end in ends for marker in prompt.blocks[end - 1].markers]
 
 
-def keyed_sequence(prompt: Prompt, unit: str = "digest") -> bytes:
-    """The blocks' digests (or pieces), with the model and each setting mixed in where it starts to count."""
+def keyed_parts(prompt: Prompt, unit: Literal["digest", "pieces"]) -> list[bytes]:
+    """Each block's digest or pieces, with the model and each setting mixed in where it starts to count."""
     parts: list[bytes] = list(map(attrgetter(unit), prompt.blocks))
-    mixed = [(0, canonical_name(prompt.model.name).encode())]
+    mixed = [(0, prompt.model.cache_name.encode())]
     mixed += [(setting.start, setting.path.encode() + setting.digest) for setting in prompt.settings]
     for start, value in mixed:
         if start < len(parts):
             parts[start] = xxh3_64_digest(value + parts[start][:DIGEST_BYTES]) + parts[start][DIGEST_BYTES:]
-    return b"".join(parts)
+    return parts
+
+
+def keyed_sequence(prompt: Prompt, end: int) -> bytes:
+    """The cache key of the first `end` blocks."""
+    return b"".join(keyed_parts(prompt, "digest")[:end])

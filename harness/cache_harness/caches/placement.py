@@ -17,11 +17,11 @@ def place_breakpoints(
     """
     if model.cache not in ("anthropic", "openai"):
         return ()
-    if model.cache == "openai":
-        stable = [point for point in stable if point.place != "tools"]  # a tool cannot take one
+    if not model.tool_markers:
+        stable = [point for point in stable if point.place != "tools"]
     history = [Breakpoint("messages", index, long_lived) for index in _history_ends(model, messages)]
     points = [*stable, *history][-MAX_CACHE_BREAKPOINTS:]
-    last_long = max((slot for slot, point in enumerate(points) if point.long_lived), default=-1)
+    last_long = max((slot for slot, point in enumerate(points) if point.long_lived and model.long_ttl), default=-1)
     return tuple(Breakpoint(point.place, point.index, slot <= last_long) for slot, point in enumerate(points))
 
 

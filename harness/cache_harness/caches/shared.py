@@ -2,14 +2,31 @@
 
 from cache_harness.caches.anthropic import AnthropicCache
 from cache_harness.caches.automatic import AutomaticCache
+from cache_harness.caches.deepseek import DeepSeekCache
+from cache_harness.caches.handles import HandleCache
 from cache_harness.caches.lookup import Cache, Lookup, Outcome
 from cache_harness.caches.openai import OpenAICache
+from cache_harness.caches.paged import PagedCache
+from cache_harness.core.usage import Usage
 
 
 class SharedCache:
+    """Calls must come in time order."""
+
     def __init__(self) -> None:
-        self._caches: dict[str, Cache] = {"anthropic": AnthropicCache(), "openai": OpenAICache()}
-        self._automatic = AutomaticCache()  # an upper bound for every cache that takes no markers
+        self._handles = HandleCache()
+        self._caches: dict[str, Cache] = {
+            "anthropic": AnthropicCache(),
+            "openai": OpenAICache(),
+            "automatic": AutomaticCache(),
+            "deepseek": DeepSeekCache(),
+            "paged": PagedCache(),
+        }
 
     def serve(self, lookup: Lookup) -> Outcome:
-        return self._caches.get(lookup.prompt.model.cache, self._automatic).serve(lookup)
+        prompt = lookup.prompt
+        if prompt.handle:
+            return self._handles.serve(lookup, prompt.handle)
+        if prompt.model.cache == "none":
+            return Outcome(Usage(lookup.input_tokens))
+        return self._caches[prompt.model.cache].serve(lookup)

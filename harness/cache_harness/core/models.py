@@ -17,12 +17,15 @@ from cache_harness.core.usage import Prices
 MODELS_VARIABLE = "CACHE_HARNESS_MODELS"
 
 _DATA = Path(__file__).parent / "data"
-_VENDOR = re.compile(r"^(?:.*/)?(?:[a-z-]+\.)*(?=[a-z])")
-_RELEASE = re.compile(
-    r"[-@_]20\d\d-?\d\d-?\d\d|-latest|-00\d$|-preview(?:-\d\d-\d+)?|:\w+$|\[1m\]"
-    r"|(?<!^claude)(?<!^deepseek)-v[12](?:[:-]\d+)?(?=$|[@:\[])"  # a cloud's revision, not a generation
+_VENDOR = re.compile(r"^(?:.*/)?(?:(?!deepseek\.)[a-z-]+\.)*(?=[a-z])")
+_SNAPSHOT = re.compile(r"[-@_]20\d\d-?\d\d-?\d\d|-00\d$|-preview(?:-\d\d-\d+)?")
+_ROUTING = re.compile(
+    r"-v[12](?::\d+|(?=@))"  # a cloud's revision, not a generation
+    r"|:(?:\d+k|beta|exacto|extended|floor|free|latest|nitro|online|thinking)$"  # other tags, such as :8b, are models
+    r"|-latest|\[1m\]"
 )
 _RESPELLINGS = (
+    (re.compile(r"^((?:claude|nova)-.+)-v[12](?:-\d+)?$"), r"\1"),
     (re.compile(r"^claude-([4-9](?:-\d)?)-([a-z]+)$"), r"claude-\2-\1"),  # gateways keep Claude 3's order
     (re.compile(r"^(claude-[a-z]+-\d)-0$"), r"\1"),
     (re.compile(r"^gpt-35-"), "gpt-3-5-"),  # Azure
@@ -35,30 +38,60 @@ class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     family: str
     known: bool = True
-    cache: Literal["anthropic", "openai", "automatic", "deepseek", "paged"]
+    cache: Literal["anthropic", "openai", "automatic", "deepseek", "paged", "none"]
     tokenizer: str
     minimum_tokens: int = 0
     step_tokens: Annotated[int, Meta(ge=1)] = 1
+    maximum_tokens: Annotated[int, Meta(ge=1)] | None = None
+    interval_tokens: Annotated[int, Meta(ge=1)] | None = None
+    fresh_tail_tokens: Annotated[int, Meta(ge=0)] = 0
     ttl_seconds: int | None = None
+    long_ttl: bool = True
+    tool_markers: bool = True
+    refuses_breakpoints: bool = False
     lookback: int = 20
     merges_tool_blocks: bool = True
     marker_lookup: int = 50
-    capacity_pages: int | None = None
+    capacity_pages: Annotated[int, Meta(ge=0)] | None = None
+    explicit_cache: bool = False
+    explicit_minimum_tokens: int = 0
+    storage_usd_per_mtok_hour: Annotated[float, Meta(ge=0)] | None = None
     tool_prompt_tokens: int = 0
     forced_tool_prompt_tokens: int = 0
     deferred_tools: bool = False
+    strips_old_thinking: bool = False
     prices: Prices | None = None
     source: str = ""
     unverified: tuple[str, ...] = ()
+
+    @property
+    def cache_name(self) -> str:
+        """Equal for models that share a cache. An undated alias may point anywhere, so it matches no snapshot."""
+        return _cache_name(self.name)
+
+    @property
+    def is_best_effort(self) -> bool:
+        """The provider promises no hit, so a predicted read is what it gives at best."""
+        return self.cache in ("automatic", "deepseek")
 
 
 @functools.lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
     """A model's name without what gateways and clouds add: vendor, region, date and dots."""
-    name = _RELEASE.sub("", _VENDOR.sub("", name.strip().lower())).replace(".", "-")
+    name = _SNAPSHOT.sub("", _without_route(name)).replace(".", "-")
     for spelling, usual in _RESPELLINGS:
         name = spelling.sub(usual, name)
     return name
+
+
+@functools.lru_cache(maxsize=1024)
+def _cache_name(name: str) -> str:
+    snapshots = [re.sub("[-@_]", "", snapshot) for snapshot in _SNAPSHOT.findall(_without_route(name))]
+    return "@".join([canonical_name(name), *snapshots])
+
+
+def _without_route(name: str) -> str:
+    return _ROUTING.sub("", _VENDOR.sub("", name.strip().lower()))
 
 
 def find_model(name: str, usual_family: str) -> Model:
