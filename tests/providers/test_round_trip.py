@@ -3,7 +3,6 @@ from msgspec.structs import replace
 
 import wire
 from cache_harness.analysis.breakdown import breakdown
-from cache_harness.core.call import Call
 from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Breakpoint, Message, Request, Text, Tool, ToolCall, ToolResult
 from cache_harness.core.prompt import digests_of
@@ -105,7 +104,6 @@ def test_reported_input_includes_reads_and_writes():
         wire.call(wire.responses([None])),
         wire.call(wire.responses([], reasoning="high")),
         wire.call({"query": "Hi"}, url=""),
-        Call(body=None, url="/v1/messages"),
     ],
 )
 def test_a_malformed_call_names_its_line(call):

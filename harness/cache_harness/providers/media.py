@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from base64 import urlsafe_b64decode
-from math import ceil
+from math import ceil, prod
 from typing import Literal
 
 from cache_harness.core.messages import Json
@@ -59,7 +59,7 @@ def _tokens(tokenizer: str, medium: Medium, data: bytes, low_detail: bool) -> in
     if is_gemini:
         return ceil(width / 768) * ceil(height / 768) * _GEMINI_TILE_TOKENS
     scale = min(1, 2048 / max(width, height), 768 / min(width, height))
-    tiles = 0 if low_detail else ceil(round(width * scale) / 512) * ceil(round(height * scale) / 512)
+    tiles = 0 if low_detail else prod(ceil(max(1, round(side * scale)) / 512) for side in (width, height))
     return _OPENAI_BASE_TOKENS + tiles * _OPENAI_TILE_TOKENS
 
 

@@ -126,10 +126,11 @@ def _block(maker: BlockMaker, path: str, role: Role, element: Json) -> Block:
 
 def _tool_load(maker: BlockMaker, path: str, role: Role, element: Json, markers: tuple[Marker, ...]) -> Block:
     """It names a deferred tool, or holds a whole definition."""
-    name = element.get("tool_name") or element["tool"].get("name")
-    if name is None or "input_schema" in element.get("tool", ()):
-        return maker.other(path, role, element, markers)
-    return maker.block(path, role, "other", [("", element.get("tool", name))], "", markers=markers, reveals=[name])
+    tool = element.get("tool") or {"name": element["tool_name"]}
+    if definition := tool.get("definition"):
+        return maker.tool(path, without(definition, "cache_control"), "input_schema", ".tool.definition", markers)
+    names = [tool["name"]] if "name" in tool else []
+    return maker.block(path, role, "other", [("", tool)], "", markers=markers, reveals=names)
 
 
 def _attachment(maker: BlockMaker, path: str, role: Role, element: Json, markers: tuple[Marker, ...]) -> Block:

@@ -11,9 +11,10 @@ from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt, Role
 from cache_harness.providers.assembly import mark_last, without
-from cache_harness.providers.blocks import BlockMaker, spaced_json
+from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.claude import ROLES, Options, claude_prompt, marker, read_options
 from cache_harness.providers.media import Medium, media_block
+from cache_harness.providers.tool_text import spaced_json
 
 _MODEL_FIELDS = "additionalModelRequestFields"
 _OWN_FIELDS = frozenset({"modelId", "toolConfig", "inferenceConfig", _MODEL_FIELDS})
