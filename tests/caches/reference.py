@@ -3,7 +3,7 @@
 Each function takes the calls so far and yields (read, written, written for the long lifetime) for each.
 """
 
-from itertools import groupby
+from itertools import groupby, takewhile
 
 
 def block_prefix(lookup, end):
@@ -106,12 +106,17 @@ def automatic(lookups):
 
 
 def deepseek(lookups):
-    units = set()
+    units = {}  # whether a prompt ended there
     for lookup, prefixes, kept, live in matches(lookups):
         model, shared = lookup.prompt.model, max([prefixes[key] for key in live], default=0)
-        ends = [prefixes[key] for key in live if key in units] + list(range(0, shared + 1, model.interval_tokens))
+        ends = list(range(0, shared + 1, model.interval_tokens))
+        for key in [key for key in live if key in units][-1:]:
+            rest = lookup.prompt.blocks[lookup.offsets.index(prefixes[key]) :] if units[key] else ()
+            reply = takewhile(lambda block: block.role == "assistant", rest)
+            ends.append(prefixes[key] + sum(block.tokens for block in reply))
         yield rounded(max(ends), model), 0, 0
-        units = (units - (set(prefixes) - set(kept))) | {*kept[-1:], list(prefixes)[-1]}
+        units = {key: ended for key, ended in units.items() if key in kept or key not in prefixes}
+        units = {**dict.fromkeys(kept[-1:], False), **units, list(prefixes)[-1]: True}
 
 
 def paged(lookups):

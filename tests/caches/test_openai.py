@@ -5,8 +5,16 @@ from wire import SYSTEM, call, causes, dialogue, events, item, prose, reads, res
 
 def explicit(at_2000, at_5000):
     """Messages that end at 2,000 and 5,000 tokens, with markers of these lifetimes."""
-    items = [item("developer", prose("one", 1995), at_2000), item("user", prose("two", 2995), at_5000)]
-    return responses(items, prompt_cache_options={"mode": "explicit"})
+
+    def body(first_words, second_words):
+        items = [
+            item("developer", prose("one", first_words), at_2000),
+            item("user", prose("two", second_words), at_5000),
+        ]
+        return responses(items, prompt_cache_options={"mode": "explicit"})
+
+    first_words = 2000 - tokens_through(body(0, 0), 1)
+    return body(first_words, 5000 - tokens_through(body(first_words, 0)))
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from caches.traffic import lookup, model, reads, serve
     ],
 )
 def test_an_appended_request_reads_the_one_before_however_it_is_rescaled(name, read):
-    first, second = lookup(model(name), "sx uxy", size=1200), lookup(model(name), "sx uxy a", size=1200, scale=1.01)
+    first, second = lookup(model(name), "sx uxy", size=1200), lookup(model(name), "sx uxy u", size=1200, scale=1.01)
     assert reads(first, second) == [0, read]
 
 
@@ -42,6 +42,10 @@ def test_a_request_can_shorten_its_retention():
 
 def test_deepseek_reads_a_shared_prefix_from_its_third_use():
     assert reads(*(lookup(model("deepseek-chat"), f"sx {last}", size=256) for last in "uac")) == [0, 0, 512]
+
+
+def test_deepseek_reads_the_reply_too():
+    assert reads(*(lookup(model("deepseek-chat"), words, size=128) for words in ("s u", "s u a c r"))) == [0, 512]
 
 
 def test_pages_leave_the_last_token_and_are_split_by_salt():
