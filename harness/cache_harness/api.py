@@ -20,6 +20,7 @@ from cache_harness.compiler import (
     plan_regions,
 )
 from cache_harness.core.errors import UserError
+from cache_harness.reports.events import read_events, read_frame
 from cache_harness.reports.frames import events_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
 
@@ -44,6 +45,8 @@ __all__ = [
     "load_workspace",
     "normalise_ttl_ladder",
     "plan_regions",
+    "read_events",
+    "read_frame",
     "run_bench",
     "runs_frame",
 ]

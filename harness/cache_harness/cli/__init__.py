@@ -11,12 +11,17 @@ from typing import Any
 import click
 
 from cache_harness.cli.bench import bench
+from cache_harness.cli.check import check
+from cache_harness.cli.compare import compare
+from cache_harness.cli.events import events
+from cache_harness.cli.inspect import inspect
 from cache_harness.cli.nightly import nightly
+from cache_harness.cli.output import EXIT_BAD_INPUT, print_problem
+from cache_harness.cli.stats import stats
+from cache_harness.cli.validate import validate
 from cache_harness.core.errors import UserError
-from cache_harness.reports.wording import printable
 
 # Exit 1 means that a check failed, so these take the shell's usual codes and not click's 1.
-EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
 EXIT_BROKEN_PIPE = 141
 
@@ -28,8 +33,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            lines = map(printable, str(error).split("\n"))
-            click.echo("Error: " + "\n".join(lines), err=True)
+            print_problem("Error", error)
             ctx.exit(EXIT_BAD_INPUT)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
@@ -51,5 +55,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
 
 
-main.add_command(bench)
-main.add_command(nightly)
+for _command in (bench, check, compare, events, inspect, nightly, stats, validate):
+    main.add_command(_command)

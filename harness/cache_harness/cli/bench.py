@@ -32,7 +32,8 @@ def bench(ctx: click.Context, /, out: Path, no_baselines: bool, **options: Any) 
     A SCENARIO is a built-in one's name or a YAML file. With none, H0 to H3 run.
     """
     from cache_harness.reports.bench import terminal_blocks, write_results
-    from cache_harness.reports.terminal import progress_line, render_terminal
+    from cache_harness.reports.progress import progress_line
+    from cache_harness.reports.terminal import render_terminal
     from cache_harness.suite.bench import BenchOptions, run_bench
 
     with progress_line() as progress:

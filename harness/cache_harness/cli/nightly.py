@@ -12,7 +12,8 @@ import click
 def nightly(ctx: click.Context, /, out: Path, history: Path) -> None:
     """Run every scenario, provider and fault, and append the figures to a history."""
     from cache_harness.reports.bench import terminal_blocks, write_results
-    from cache_harness.reports.terminal import progress_line, render_terminal
+    from cache_harness.reports.progress import progress_line
+    from cache_harness.reports.terminal import render_terminal
     from cache_harness.suite.bench import BenchOptions
     from cache_harness.suite.loading import built_in
     from cache_harness.suite.nightly import run_nightly

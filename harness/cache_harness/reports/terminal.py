@@ -1,11 +1,9 @@
 """Blocks as text for a terminal."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -31,40 +29,36 @@ def render_terminal(blocks: Iterable[Block]) -> str:
     console.width = min(console.width, MAX_COLUMNS) if console.is_terminal else MAX_COLUMNS
     with console.capture() as capture:
         for block in blocks:
-            # The terminal wraps a paragraph itself, so that a path or command in it can be copied whole.
-            console.print(_renderable(block), soft_wrap=isinstance(block, Paragraph))
+            # The terminal wraps a paragraph or a lone word itself, so that a path or command can be copied whole.
+            for part in _renderables(block):
+                console.print(part, soft_wrap=isinstance(part, Text))
             if not isinstance(block, Heading):
                 console.line()
     return "\n".join(line.rstrip() for line in capture.get().rstrip().split("\n")) + "\n"
 
 
-@contextmanager
-def progress_line() -> Iterator[Callable[[str], None]]:
-    """Show what is running on one line of stderr, if that is a terminal, and clear it afterwards."""
-    if not sys.stderr.isatty():
-        yield lambda _message: None
-        return
-    with Console(stderr=True).status("Starting") as status:
-        yield lambda message: status.update(_text(message))
-
-
-def _renderable(block: Block) -> RenderableType:
+def _renderables(block: Block) -> Iterator[RenderableType]:
     match block:
         case Heading():
-            return Text(printable(block.text), "bold")
+            yield Text(printable(block.text), "bold")
         case Paragraph():
-            return _text(block.text)
+            yield _text(block.text)
         case Items():
-            return Group(*_item_lines(block))
+            yield from _item_lines(block)
         case Table():
-            return _table(block)
+            yield _table(block)
 
 
 def _item_lines(block: Items) -> Iterator[RenderableType]:
     for item in block.items:
-        yield Padding.indent(_text(item.text), 2)
+        yield _indented(item.text, 2)
         for detail in item.details:
-            yield Padding.indent(_text(detail), 4)
+            yield _indented(detail, 4)
+
+
+def _indented(cell: Cell, columns: int) -> RenderableType:
+    text = _text(cell)
+    return Padding.indent(text, columns) if " " in text.plain else Text(" " * columns) + text
 
 
 def _table(block: Table) -> RichTable:

@@ -29,3 +29,11 @@ def change(before: float, after: float) -> str:
         return "new"
     ratio = (after - before) / abs(before)
     return f"{ratio:+,.1%}" if abs(ratio) >= 0.001 else f"{100 * ratio:+.1g}%"
+
+
+def dollars_or_unknown(cost_usd: float | None) -> str:
+    return "no price" if cost_usd is None else dollars(cost_usd)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

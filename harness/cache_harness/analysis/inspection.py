@@ -1,0 +1,148 @@
+"""One call in detail: the text that changed, and what the cache did with each block."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cache_harness.analysis.causes import PREFIX_BREAKS
+from cache_harness.analysis.losses import Place
+from cache_harness.analysis.records import Record
+from cache_harness.analysis.replay import Replay, fold
+from cache_harness.analysis.spending import Spend, spending
+from cache_harness.analysis.totals import is_best_effort
+from cache_harness.caches.lookup import token_offsets
+from cache_harness.core.errors import UserError
+from cache_harness.core.prompt import Block, Marker, Prompt, digests_of, shared_digests
+from cache_harness.core.usage import CacheUsage, Finding, Usage
+
+_CHARACTERS_BEFORE = 30
+_CHARACTERS_AFTER = 42
+
+Fate = Literal["read", "part read", "written", "uncached"]
+
+
+class Difference(Struct, frozen=True):
+    """Short excerpts around the first character that differs. None where there is no block."""
+
+    was: str | None
+    now: str | None
+
+
+class Stretch(Struct, frozen=True):
+    """Neighbouring blocks with one fate. A block with a marker or a finding stands alone."""
+
+    blocks: tuple[Block, ...]
+    fate: Fate
+    markers: tuple[Marker, ...]
+    causes: tuple[str, ...]
+
+
+class Inspection(Struct, frozen=True, kw_only=True):
+    place: Place
+    parent: Place | None
+    seconds_since_parent: float | None
+    event: CacheUsage
+    is_upper_bound: bool
+    findings: list[tuple[Finding, Difference | None]]
+    stretches: list[Stretch]
+    sections: dict[str, Spend]
+
+
+def inspect_call(replay: Replay, call: int) -> Inspection:
+    if not 0 <= call < len(replay.events):
+        raise UserError(f"there is no call {call}", fix=f"Give --call a number from 0 to {len(replay.events) - 1}.")
+    event, prompt = replay.events[call], replay.records[call].prompt
+    parent = None if event.parent is None else replay.records[event.parent]
+    earlier, parent_time = (parent.prompt, parent.time) if parent else (None, None)
+    findings, causes_at = [], dict[int, tuple[str, ...]]()
+    for finding in event.findings:
+        difference = None
+        if prompt and earlier and finding.cause in PREFIX_BREAKS:
+            position, difference = _first_change(finding, earlier, prompt)
+            causes_at[position] = (*causes_at.get(position, ()), finding.cause)
+        elif parent and finding.cause == "model_changed":
+            difference = Difference(parent.model.name, event.model)
+        findings.append((finding, difference))
+    predicted = _plain_prediction(replay, call)
+    return Inspection(
+        place=Place.of(replay, call),
+        parent=None if event.parent is None else Place.of(replay, event.parent),
+        seconds_since_parent=None if event.time is None or parent_time is None else event.time - parent_time,
+        event=event,
+        is_upper_bound=is_best_effort(replay.records[call].model),
+        findings=findings,
+        stretches=list(_stretches(prompt, predicted, causes_at)) if prompt and predicted else [],
+        sections=spending(replay, [call]),
+    )
+
+
+def _plain_prediction(replay: Replay, call: int) -> Usage | None:
+    """The prediction in the blocks' own tokens. Earlier bills rescale an event's, which blurs where it ends."""
+    if any(record.reported for record in replay.records):
+        replay = fold(list(map(_unbilled, replay.records)))
+    return replay.events[call].predicted
+
+
+def _unbilled(record: Record) -> Record:
+    """A replayed prompt is whole already, so what the provider held must not be put in twice."""
+    if prompt := record.prompt:
+        held_blocks = prompt.handle.blocks if prompt.handle else 0
+        prompt = replace(prompt, previous_response_id=None, blocks=prompt.blocks[held_blocks:])
+    return replace(record, prompt=prompt, reported=None)
+
+
+def _first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int, Difference | None]:
+    """Where in `prompt` the part that `finding` is about first differs from `parent`'s, and how."""
+    part = _part_of(finding, prompt)
+    before, after = parent.blocks[_parts(parent)[part]], prompt.blocks[_parts(prompt)[part]]
+    at = shared_digests(digests_of(before), digests_of(after))
+    position = min(_parts(prompt)[part].start + at, len(prompt.blocks) - 1)
+    was, now = (blocks[at].text if at < len(blocks) else None for blocks in (before, after))
+    if was == now:
+        return position, None  # what changed is not text, such as an id or a signature
+    offset = sum(takewhile(bool, map(str.__eq__, was or "", now or "")))
+    return position, Difference(_excerpt(was, offset), _excerpt(now, offset))
+
+
+def _parts(prompt: Prompt) -> dict[str, slice]:
+    tools_end, system_end = prompt.tools_end, prompt.system_end
+    return {"tools": slice(0, tools_end), "system": slice(tools_end, system_end), "history": slice(system_end, None)}
+
+
+def _part_of(finding: Finding, prompt: Prompt) -> str:
+    if finding.cause != "key_order":
+        return finding.cause.partition("_")[0]
+    tool_paths = tuple(block.path for block in prompt.blocks[: prompt.tools_end])
+    return "tools" if (finding.path or "").startswith(tool_paths) else "history"
+
+
+def _excerpt(text: str | None, offset: int) -> str | None:
+    if text is None:
+        return None
+    start, end = max(offset - _CHARACTERS_BEFORE, 0), offset + _CHARACTERS_AFTER
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+
+
+def _stretches(prompt: Prompt, predicted: Usage, causes_at: dict[int, tuple[str, ...]]) -> Iterator[Stretch]:
+    offsets, last = token_offsets(prompt), len(prompt.blocks) - 1
+
+    def markers(at: int) -> tuple[Marker, ...]:
+        automatic = (prompt.automatic_marker,) if prompt.automatic_marker and at == last else ()
+        return (*prompt.blocks[at].markers, *automatic)
+
+    def likeness(at: int) -> tuple[Fate, bool, int | None]:
+        stands_alone = markers(at) or at in causes_at or prompt.blocks[at].role == "system"
+        return _fate(offsets, at, predicted), at < prompt.tools_end, at if stands_alone else None
+
+    for (fate, _, _), group in groupby(range(last + 1), likeness):
+        first, *rest = group
+        yield Stretch(prompt.blocks[first : first + len(rest) + 1], fate, markers(first), causes_at.get(first, ()))
+
+
+def _fate(offsets: Sequence[int], at: int, usage: Usage) -> Fate:
+    if offsets[at] < usage.cache_read_tokens:
+        return "read" if offsets[at + 1] <= usage.cache_read_tokens else "part read"
+    return "written" if offsets[at] < usage.cache_read_tokens + usage.cache_write_tokens else "uncached"

@@ -1,0 +1,67 @@
+"""What the commands that read logs share: their arguments, their options and the reading itself."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cache_harness.cli.output import EXIT_BAD_INPUT, print_problems
+from cache_harness.core.errors import UserError
+from cache_harness.reports.progress import progress_line
+
+if TYPE_CHECKING:
+    from cache_harness.analysis.replay import Replay
+    from cache_harness.core.sections import SectionMarker
+
+logs_argument = click.argument("logs", nargs=-1, required=True, metavar="LOG...", type=click.Path(path_type=Path))
+
+
+@dataclass
+class LogReader:
+    """Replays logs with the user's options, and keeps what went wrong for the end of the output."""
+
+    markers: tuple["SectionMarker", ...]
+    warnings: list[str] = field(default_factory=list)
+    damage: list[UserError] = field(default_factory=list)
+
+    def replay(self, logs: Sequence[Path], keep_text: bool = False) -> "Replay":
+        from cache_harness.logs import ReadOptions, replay_logs
+
+        with progress_line() as progress:
+            replay = replay_logs(logs, ReadOptions(keep_text=keep_text, markers=self.markers), progress)
+        self.warnings += replay.warnings
+        self.damage += replay.damage
+        return replay
+
+
+def reads_logs(command: Callable[..., int | None]) -> Callable[..., None]:
+    """Give `command` the options for reading logs, as a `LogReader`. It may return its exit code."""
+
+    @click.option(
+        "--markers",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="A YAML list of your own section markers: section, start and end.",
+    )
+    @functools.wraps(command)
+    def run(markers: Path | None, **arguments: Any) -> None:
+        reader = LogReader(_read_markers(markers) if markers else ())
+        try:
+            exit_code = command(reader, **arguments)
+        finally:
+            print_problems("Warning", list(dict.fromkeys(reader.warnings)))
+            print_problems("Error", reader.damage)
+        click.get_current_context().exit(EXIT_BAD_INPUT if reader.damage else exit_code or 0)
+
+    return run
+
+
+def _read_markers(file: Path) -> tuple["SectionMarker", ...]:
+    from cache_harness.core.documents import read_yaml
+    from cache_harness.core.sections import SectionMarker
+
+    fix = 'Write a list such as `- {section: memory, start: "<notes>", end: "</notes>"}`, each start on one line.'
+    return read_yaml(file).convert(tuple[SectionMarker, ...], fix)

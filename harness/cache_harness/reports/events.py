@@ -1,0 +1,27 @@
+"""From logs to events in one call, for scripts and notebooks."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cache_harness.core.usage import CacheUsage
+from cache_harness.logs import replay_logs
+from cache_harness.reports.frames import events_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def read_events(*logs: str | Path) -> list[CacheUsage]:
+    """One event a call, in input order. A line that cannot be read raises `UserError`."""
+    replay = replay_logs(logs)
+    if replay.damage:
+        raise replay.damage[0]
+    for warning in replay.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return list(replay.events)
+
+
+def read_frame(*logs: str | Path) -> "DataFrame":
+    """`read_events` as a pandas frame, one row a call."""
+    return events_frame(read_events(*logs))

@@ -1,0 +1,89 @@
+"""The verdict on a log: it fails on any finding that the client can fix and did not expect."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from cache_harness.analysis.causes import FIXES, UNAVOIDABLE
+from cache_harness.analysis.losses import Loss, findings_of, fold_findings
+from cache_harness.analysis.replay import Replay
+from cache_harness.core.errors import UserError, unknown_choice
+from cache_harness.core.usage import Finding
+
+GATE_FORMAT = 1
+
+_ALLOWANCE = re.compile(r"(\w+)(?::([^=\s]+))?(?:=([1-9][0-9]{0,8}))?")
+
+
+class Allowance(Struct, frozen=True, eq=False):
+    text: str  # as the user wrote it
+    cause: str
+    path: str
+    count: int | None
+
+    def covers(self, finding: Finding) -> bool:
+        beneath = (f"{self.path}.", f"{self.path}[")
+        return finding.cause == self.cause and (not self.path or f"{finding.path}.".startswith(beneath))
+
+
+class GateResult(Struct, frozen=True, kw_only=True):
+    format: int = GATE_FORMAT
+    verdict: Literal["pass", "fail", "unchecked"]  # "unchecked" wins, so there may be failures too
+    checked_calls: int
+    skipped_calls: int  # failed, or their request could not be rebuilt
+    unreadable_lines: int
+    unchecked_logs: list[str]
+    failures: list[Loss]
+    allowed_findings: int
+    unavoidable_findings: dict[str, int]
+    unused_allowances: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "fail": 1, "unchecked": 2}[self.verdict]
+
+
+def parse_allowance(text: str) -> Allowance:
+    if not (found := _ALLOWANCE.fullmatch(text)):
+        fix = "Write CAUSE[:PATH][=COUNT] with a count of 1 or more, such as 'system_changed:system[0]=2'."
+        raise UserError(f"cannot read the allowance {text!r}", fix=fix)
+    cause, path, count = found.groups()
+    if cause not in FIXES:
+        raise unknown_choice("cause", cause, (name for name in FIXES if name not in UNAVOIDABLE))
+    return Allowance(text, cause, path or "", int(count) if count else None)
+
+
+def judge(replay: Replay, allowances: Sequence[Allowance] = (), logs: Sequence[Path] = ()) -> GateResult:
+    """`logs` are the paths that were replayed: an empty file among them leaves no record to miss."""
+    # The narrowest goes first, so that a wide one is not spent on what another would have covered.
+    narrowest_first = sorted(allowances, key=lambda allowance: (-len(allowance.path), allowance.count is None))
+    used, unavoidable, failures = Counter[Allowance](), Counter[str](), []
+    for call, finding in findings_of(replay):
+        if finding.cause in UNAVOIDABLE:
+            unavoidable[finding.cause] += 1
+        elif allowance := next((a for a in narrowest_first if a.covers(finding) and used[a] != a.count), None):
+            used[allowance] += 1
+        else:
+            failures.append((call, finding))
+    checked = Counter(
+        record.file
+        for record, event in zip(replay.records, replay.events, strict=True)
+        if event.predicted and (event.findings or not event.failed)
+    )
+    files = [*(str(log) for log in logs if log.is_file()), *(record.file for record in replay.records)]
+    unchecked_logs = [file for file in dict.fromkeys(files) if not checked[file]]
+    return GateResult(
+        verdict="unchecked" if replay.damage or unchecked_logs else "fail" if failures else "pass",
+        checked_calls=checked.total(),
+        skipped_calls=len(replay.events) - checked.total(),
+        unreadable_lines=len(replay.damage),
+        unchecked_logs=unchecked_logs,
+        failures=fold_findings(replay, failures),
+        allowed_findings=used.total(),
+        unavoidable_findings=dict(unavoidable),
+        unused_allowances=[allowance.text for allowance in allowances if not used[allowance]],
+    )
