@@ -27,7 +27,7 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tu
     if changes:
         reachable = min(parent.stored_tokens, offsets[_repeated_blocks(parent, turn)])
         losses += _charge(changes, lookup, paid_to, reachable)
-    elif repeated_tokens > paid_to:
+    elif repeated_tokens > paid_to and turn.prompt.model.cache != "none":
         losses += _never_stored(turn.prompt, outcome, repeated_tokens, paid_to)
     if not losses and fell_short(read_tokens, outcome.usage.cache_read_tokens):
         losses = [(Change("provider_miss"), outcome.usage.cache_read_tokens - read_tokens)]

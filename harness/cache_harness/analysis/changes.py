@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from cache_harness.analysis.threads import Turn
-from cache_harness.core.models import canonical_name
 from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
 from cache_harness.core.usage import Volatile
 from cache_harness.core.volatile import volatile_change
@@ -35,7 +34,7 @@ def find_changes(parent: Turn, turn: Turn) -> list[Change]:
 
 
 def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
-    if canonical_name(parent.model.name) != canonical_name(prompt.model.name):
+    if parent.model.cache_name != prompt.model.cache_name:
         yield Change("model_changed", 0, "model", prompt.model.name)
     if parent.settings == prompt.settings:
         return

@@ -9,7 +9,6 @@ from operator import attrgetter
 from msgspec import Struct
 from xxhash import xxh3_128_digest
 
-from cache_harness.core.models import canonical_name
 from cache_harness.core.prompt import DIGEST_BYTES, Block, Prompt, digests_of, shared_digests
 
 # Common blocks ("Done.", a shared reminder) occur in many threads. Only the latest few are tried.
@@ -123,7 +122,7 @@ def _has_reply(prompt: Prompt, start: int = 0) -> bool:
 
 def _same_agent(earlier: Turn, turn: Turn) -> bool:
     """A shared user block alone proves little: a title request quotes the user too."""
-    if canonical_name(earlier.prompt.model.name) != canonical_name(turn.prompt.model.name):
+    if earlier.prompt.model.cache_name != turn.prompt.model.cache_name:
         return False
     same_tools, same_system = earlier.tools == turn.tools, earlier.system == turn.system
     if _has_reply(turn.prompt):

@@ -4,7 +4,6 @@ from cache_harness.analysis.attribution import fell_short, finding
 from cache_harness.analysis.changes import Change
 from cache_harness.analysis.records import Record
 from cache_harness.analysis.threads import Threads
-from cache_harness.core.models import canonical_name
 from cache_harness.core.usage import Finding
 
 _LONG_TTL_SECONDS = 3600
@@ -38,7 +37,7 @@ class UnseenCalls:
         ttl_seconds = record.model.ttl_seconds or float("inf")
         ttl_seconds = max(ttl_seconds, _LONG_TTL_SECONDS) if long_lived else ttl_seconds
         change = Change("unexplained")
-        if canonical_name(earlier.model.name) != canonical_name(record.model.name):
+        if earlier.model.cache_name != record.model.cache_name:
             change = Change("model_changed", path="model", name=record.model.name)
         elif earlier.time is not None and record.time is not None and record.time - earlier.time > ttl_seconds:
             change = Change("expired")
