@@ -11,7 +11,6 @@ from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Para
 from cache_harness.reports.losses import finding_title, lost_text, place_text, sections_table
 from cache_harness.reports.wording import counted, dollars_or_unknown, shortened
 
-_SECTIONS_NAMED = 2
 _FATE_TONES: dict[Fate, Tone] = {"read": "good", "part read": "warning", "written": "warning", "uncached": "plain"}
 
 
@@ -39,9 +38,8 @@ def _facts(inspection: Inspection) -> Iterator[str]:
     event, seconds = inspection.event, inspection.seconds_since_parent
     yield place_text(inspection.place)
     if inspection.parent:
-        yield f"Its parent is call {inspection.parent.call}" + (
-            "" if seconds is None else f", {seconds:,.0f} s earlier"
-        )
+        gap = f", {seconds:,.0f} s earlier" if seconds and seconds >= 1 else ""
+        yield f"Its parent is call {inspection.parent.call}{gap}"
     elif event.predicted:
         yield "A cold start: it continues no earlier call"
     if not event.predicted:
@@ -72,7 +70,7 @@ def _finding_item(finding: Finding, difference: Difference | None) -> Item:
 
 def _stretch_row(stretch: Stretch) -> tuple[Cell, ...]:
     first, *rest = stretch.blocks
-    where = f"{first.path} and {len(rest):,} more" if rest else first.path
+    where = f"{first.path} +{len(rest):,}" if rest else first.path
     tokens = sum(block.tokens for block in stretch.blocks)
     notes = ", ".join([*(f"cut: {cause}" for cause in stretch.causes), *map(_marker_text, stretch.markers)])
     fate = Toned(stretch.fate, _FATE_TONES[stretch.fate])
@@ -80,17 +78,16 @@ def _stretch_row(stretch: Stretch) -> tuple[Cell, ...]:
 
 
 def _contents(stretch: Stretch) -> str:
-    """A lone tool's name, or else the biggest sections."""
+    """A lone tool's name, or else the biggest section."""
     first = stretch.blocks[0]
     if first.kind == "tool":
-        return shortened(first.name) if len(stretch.blocks) == 1 else counted(len(stretch.blocks), "tool")
+        return shortened(first.name, 20) if len(stretch.blocks) == 1 else counted(len(stretch.blocks), "tool")
     tokens = Counter[str]()
     for block in stretch.blocks:
         for span in block.spans:
             tokens[span.section] += span.tokens
-    named = [section for section, _ in tokens.most_common(_SECTIONS_NAMED)]
-    return ", ".join(named) + (", …" if len(tokens) > len(named) else "")
+    return max(tokens, key=tokens.__getitem__, default="") + (", …" if len(tokens) > 1 else "")
 
 
 def _marker_text(marker: Marker) -> str:
-    return f"marker ({marker.ttl_seconds / 60:g} min)" if marker.ttl_seconds else "marker"
+    return f"marker {marker.ttl_seconds / 60:g}m" if marker.ttl_seconds else "marker"

@@ -24,7 +24,7 @@ def finding_title(finding: Finding | Loss) -> str:
 
 def lost_text(finding: Finding | Loss) -> str:
     if not finding.lost_tokens:
-        return "Lost no tokens of its own"
+        return "No tokens charged to it"
 
     return f"Lost {counted(finding.lost_tokens, 'token')} ({dollars_or_unknown(finding.lost_usd)})"
 

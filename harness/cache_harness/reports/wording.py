@@ -18,6 +18,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def dollars(cost_usd: float) -> str:
+    if 0 < cost_usd < 0.00005:
+        return "<$0.0001"
     return f"${cost_usd:,.{2 if cost_usd >= 10 else 3 if cost_usd >= 0.01 else 4}f}"
 
 
