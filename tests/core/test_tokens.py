@@ -1,5 +1,6 @@
 import argparse
 import hashlib
+import inspect
 import json
 import socket
 from base64 import b64encode
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
 from cache_harness.core.counting import Memo
-from cache_harness.core.tokens import Tokenizer, load_encoding, load_tokenizer, split_pieces
+from cache_harness.core.tokens import TextWeights, Tokenizer, load_encoding, load_tokenizer, split_pieces
 
 each_vocabulary = pytest.mark.parametrize("name", ["o200k_base", "cl100k_base"])
 FRAGMENTS = ["word", "It's", "É", "漢字", "🙂", "1234", " ", "  ", "\t", "\n", "\r\n", "\xa0", *'./":,{}']
@@ -57,3 +58,23 @@ def test_a_full_memo_keeps_its_newer_half():
     for key in range(5):
         memo.remember(key, key)
     assert list(memo) == [2, 3, 4]
+
+
+def test_each_feature_of_a_text_has_its_own_weight():
+    text = "AB 123.go\n漢字漢字!\n"
+    counts = {"capital": 2, "digit": 3, "punctuation": 2, "newline": 2, "wide_character": 4}
+    for feature, count in {**counts, "joined_word": 1, "joined_newline": 1}.items():
+        assert TextWeights(token=0, **{feature: 1000}).estimate(text, 99) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "least", "most"),
+    [
+        (inspect.getdoc(argparse), 1.20, 1.47),
+        (inspect.getsource(argparse), 1.13, 1.39),
+        ("仓库里的每一件货物都有编号。" * 50, 0.9, 1.15),
+    ],
+    ids=["prose", "code", "chinese"],
+)
+def test_claudes_newer_vocabulary_costs_what_its_users_report(text, least, most):
+    assert least <= load_tokenizer("claude-4.7").count(text) / load_tokenizer("claude").count(text) <= most

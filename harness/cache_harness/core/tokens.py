@@ -61,30 +61,34 @@ _CLASS_OF_BYTE = b"".join(
 
 
 class TextWeights(Struct, frozen=True, forbid_unknown_fields=True):
-    """What a private vocabulary spends on each feature of a text, in thousandths of a token."""
+    """What a private vocabulary spends on each feature of a text, in thousandths of a token.
+
+    Whole numbers give the same count on every machine. None is negative.
+    """
 
     token: int = 1000  # of the public vocabulary
-    letter: int = 0
     capital: int = 0
-    long_word: int = 0  # eight small letters in a row
     digit: int = 0
     punctuation: int = 0
     newline: int = 0
     wide_character: int = 0
+    # The public vocabulary joins punctuation to the word or newline after it. Others keep them apart.
+    joined_word: int = 0
+    joined_newline: int = 0
 
     def estimate(self, piece: str, public_tokens: int) -> int:
         count = piece.encode().translate(_CLASS_OF_BYTE).count
         thousandths = (
             self.token * public_tokens
-            + self.letter * count(b"a")
             + self.capital * count(b"A")
-            + self.long_word * count(b"aaaaaaaa")
             + self.digit * count(b"0")
             + self.punctuation * count(b".")
             + self.newline * count(b"\n")
             + self.wide_character * count(b"W")
+            + self.joined_word * count(b".a")
+            + self.joined_newline * count(b".\n")
         )
-        return max(0, thousandths + 500) // 1000
+        return (thousandths + 500) // 1000
 
 
 class Tokenizer(Struct, frozen=True, forbid_unknown_fields=True):
@@ -97,10 +101,15 @@ class Tokenizer(Struct, frozen=True, forbid_unknown_fields=True):
     per_call: int = 3
     per_message: int = 4
     per_tool_list: int = 0  # beyond the model's documented tool prompt
+    per_chat_tool_list: int = 0  # and beyond that, on Chat Completions
     per_tool: int = 0
+    per_tool_turn: int = 0  # a message that calls tools, however many
     per_tool_call: int = 0
     per_tool_result: int = 0
     per_response_schema: int = 0
+    per_thinking_budget: int = 0
+    per_citations: int = 0
+    per_sealed_kilobyte: int = 0  # of reasoning that is sent back encrypted
 
     def count_piece(self, piece: str) -> int:
         tokens = len(load_encoding(self.vocabulary).encode_ordinary(piece))

@@ -1,5 +1,6 @@
 """The steps that the parsers share: Tier 1's end, markers, deferred tools and settings."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from itertools import compress, count
 from operator import attrgetter
@@ -15,7 +16,7 @@ from cache_harness.core.volatile import numbers_in, sketch
 
 
 def is_array(raw: msgspec.Raw | None) -> bool:
-    return raw is not None and memoryview(raw)[:1] == b"["
+    return raw is not None and memoryview(raw)[0] == ord("[")
 
 
 def without(element: Json, *keys: str) -> Json:
@@ -30,6 +31,24 @@ def mark_last(blocks: list[Block], markers: tuple[Marker, ...]) -> None:
 def leading(blocks: Sequence[Block], *roles: str) -> int:
     """How many blocks at the front have one of `roles`."""
     return next((index for index, block in enumerate(blocks) if block.role not in roles), len(blocks))
+
+
+def empty_old_thinking(history: list[Block]) -> list[int]:
+    """Take the tokens off the thinking before the last user turn, and say where it stands."""
+    kinds = list(map(attrgetter("kind"), history))
+    if "thinking" not in kinds:
+        return []
+    last_turn = next((index for index in reversed(range(len(history))) if history[index].role == "user"), 0)
+    emptied = list(compress(count(), map("thinking".__eq__, kinds[:last_turn])))
+    for index in emptied:
+        history[index] = _emptied(history[index])
+    return emptied
+
+
+@functools.lru_cache(maxsize=4096)  # so that the calls of a conversation share one copy
+def _emptied(block: Block) -> Block:
+    spans = tuple(Span(span.section, 0, 0) for span in block.spans)
+    return msgspec.structs.replace(block, tokens=0, spans=spans, piece_tokens=(0,) * len(block.piece_tokens))
 
 
 def reveal_deferred(history: list[Block], deferred: Mapping[str, Block]) -> list[Block]:

@@ -113,6 +113,11 @@ class BlockMaker:
             text="\n".join([part.text or "" for part in parts]) if self._keep_text else None,
         )
 
+    def sealed_thinking(self, path: str, fields: Fields, sealed_bytes: int) -> Block:
+        """Reasoning that is sent back encrypted. Only its size hints at its length."""
+        frame = self.tokenizer.per_sealed_kilobyte * max(0, sealed_bytes) // 1000
+        return self.block(path, "assistant", "thinking", fields, "", frame=frame)
+
     def other(self, path: str, role: Role, value: Json, markers: tuple[Marker, ...] = ()) -> Block:
         """A block of a type that we don't know. It is counted as its JSON, never dropped."""
         kind = str(value.get("type") or next(iter(value), ""))
@@ -129,7 +134,7 @@ class BlockMaker:
         name: str = "",
         call_id: str = "",
         markers: tuple[Marker, ...] = (),
-        frame: float = 0,
+        frame: int = 0,
         reveals: Iterable[str] = (),
     ) -> Block:
         """`fields` decide the digest; `text` and `frame`, the tokens around it, decide the count."""
@@ -139,7 +144,7 @@ class BlockMaker:
         digest = unordered = xxh3_64_digest(head + b"".join([digest for _, digest in field_digests]))
         if kind in ("tool", "tool_call"):
             unordered = xxh3_64_digest(msgspec.json.encode([_parsed(v) for _, v in fields], order="sorted"))
-        tokens = round(frame) + sum(measure.piece_tokens)
+        tokens = frame + sum(measure.piece_tokens)
         is_mcp = kind == "tool" and name.startswith("mcp_")
         whole = Span("mcp" if is_mcp else _SECTION_OF_ROLE.get(role, "conversation"), measure.bytes, tokens)
         return Block(
@@ -156,7 +161,7 @@ class BlockMaker:
             unordered_digest=unordered,
             sketch=measure.sketch,
             pieces=head + measure.pieces + digest,
-            piece_tokens=(round(frame), *measure.piece_tokens, 0),
+            piece_tokens=(frame, *measure.piece_tokens, 0),
             reveals=tuple(map(str, reveals)),
             text=text if self._keep_text else None,
         )
@@ -169,7 +174,8 @@ class BlockMaker:
         """Name the message that holds `blocks`, and count its frame with the first of them."""
         placed = [msgspec.structs.replace(block, message=path) for block in blocks]
         if placed and placed[0].kind != "tool":
-            placed[0] = with_more_tokens(placed[0], round(self.tokenizer.per_message))
+            tool_turn = self.tokenizer.per_tool_turn if placed[-1].kind == "tool_call" else 0
+            placed[0] = with_more_tokens(placed[0], self.tokenizer.per_message + tool_turn)
         return tuple(placed)
 
 

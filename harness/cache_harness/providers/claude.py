@@ -1,18 +1,15 @@
 """Claude's markers, settings and thinking, which are the same behind Messages, Converse and Chat Completions."""
 
 from collections.abc import Sequence
-from itertools import compress, count
-from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cache_harness.core.call import Body, field
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import DIGEST_BYTES, Block, Marker, Prompt, Role, Setting
-from cache_harness.providers.assembly import leading, settings
+from cache_harness.providers.assembly import empty_old_thinking, leading, settings
 from cache_harness.providers.blocks import BlockMaker
 
 ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system"}
@@ -74,7 +71,7 @@ def claude_prompt(
             *stripped,
         ),
         hidden_tokens=tool_prompt_tokens if tools else 0,
-        closing_tokens=round(maker.tokenizer.per_call),
+        closing_tokens=maker.tokenizer.per_call,
         automatic_marker=options.automatic_marker,
         refusal=refusal,
     )
@@ -108,12 +105,4 @@ def _strip_old_thinking(history: list[Block], offset: int) -> list[Setting]:
 
     The provider does this, not the client, so digests stay and settings with no path change the cache key.
     """
-    kinds = list(map(attrgetter("kind"), history))
-    if "thinking" not in kinds:
-        return []
-    last_turn = next((index for index in reversed(range(len(history))) if history[index].role == "user"), 0)
-    stripped = list(compress(count(), map("thinking".__eq__, kinds[:last_turn])))
-    for index in stripped:
-        block = history[index]
-        history[index] = replace(block, tokens=0, spans=(), piece_tokens=(0,) * len(block.piece_tokens))
-    return [Setting("", bytes(DIGEST_BYTES), offset + index) for index in stripped]
+    return [Setting("", bytes(DIGEST_BYTES), offset + index) for index in empty_old_thinking(history)]

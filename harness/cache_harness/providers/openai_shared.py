@@ -61,7 +61,7 @@ def openai_prompt(
         system_end=system_end,
         settings=(*scopes({name: field(body, name) for name in _SCOPES}), *settings(0, values, _DEFAULTS)),
         hidden_tokens=model.tool_prompt_tokens if tools_end else 0,
-        closing_tokens=round(maker.tokenizer.per_call),
+        closing_tokens=maker.tokenizer.per_call,
         automatic_marker=None if options.get("mode") == "explicit" else implicit,
         ttl_seconds=implicit.ttl_seconds or (_IN_MEMORY_SECONDS if in_memory else None),
         refusal=implicit if implicit.refusal else None,
@@ -77,7 +77,7 @@ def content_blocks(maker: BlockMaker, path: str, role: Role, content: str | list
 
 def content_block(maker: BlockMaker, path: str, role: Role, part: Json) -> Block:
     point = part.get("prompt_cache_breakpoint")
-    markers = (_marker(f"{path}.prompt_cache_breakpoint", point),) if point else cache_control(path, part)
+    markers = (_marker(f"{path}.prompt_cache_breakpoint", point),) if point else gateway_marker(maker, path, part)
     if "text" in part:
         return maker.text(path, role, part["text"], ".text", markers)
     kind, content = part.get("type"), without(part, "prompt_cache_breakpoint", "cache_control")
@@ -91,6 +91,12 @@ def content_block(maker: BlockMaker, path: str, role: Role, part: Json) -> Block
     if kind == "input_audio":
         return media_block(maker, path, role, "audio", content, media.get("data"), markers)
     return maker.other(path, role, content, markers)
+
+
+def gateway_marker(maker: BlockMaker, path: str, element: Json) -> tuple[Marker, ...]:
+    """A gateway may turn Claude's marker into OpenAI's, whose lifetimes are others."""
+    markers = cache_control(path, element)
+    return (Marker(markers[0].path),) if markers and maker.tokenizer.name.startswith("o200k") else markers
 
 
 def output_tokens(usage: Json, input_tokens: int, name: str) -> int:

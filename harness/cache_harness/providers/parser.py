@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Iterable
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from cache_harness.core.call import Call, field
 from cache_harness.core.counting import TextCounter
 from cache_harness.core.errors import UserError
@@ -14,6 +16,7 @@ from cache_harness.core.sections import BUILT_IN_MARKERS, SectionMarker, Section
 from cache_harness.core.tokens import Tokenizer, load_tokenizer
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.blocks import BlockMaker
+from cache_harness.providers.hidden_text import added_tokens
 from cache_harness.providers.hosts import as_hosted
 from cache_harness.providers.registry import APIS, url_path
 from cache_harness.providers.tool_text import spaced_json
@@ -39,12 +42,14 @@ class Parser:
         api, model = identify(call)
         if call.body is None:
             raise UserError("the call has no request body", fix="Log the whole body under `request`.")
-        return api.parse(call.body, call, model, self.maker(api, model))
+        maker = self.maker(api, model)
+        prompt = api.parse(call.body, call, model, maker)
+        return replace(prompt, hidden_tokens=prompt.hidden_tokens + added_tokens(prompt, call.body, maker))
 
     def output_tokens(self, reply: Message, model: Model) -> int:
         counter = self.counter(model)
         calls = [f"{call.name} {spaced_json(call.arguments)}" for call in reply.tool_calls]
-        return sum(map(counter.count, [reply.text, *calls])) + round(len(calls) * counter.tokenizer.per_tool_call)
+        return sum(map(counter.count, [reply.text, *calls])) + len(calls) * counter.tokenizer.per_tool_call
 
     def counter(self, model: Model) -> TextCounter:
         if model.tokenizer not in self._counters:
@@ -66,7 +71,7 @@ def identify(call: Call) -> tuple[WireApi, Model]:
     if api is None:
         fix = "Log the request's `url`, or its whole body under `request`."
         raise UserError("this is not a request to a model API that we know", fix=fix)
-    name = _model_name(model_in_url, str(field(body, "model") or field(body, "modelId", "")))
+    name = _model_name(model_in_url, str(field(body, "model") or field(body, "modelId", call.model)))
     model = find_model(name, "vllm" if field(body, "cache_salt") else api.usual_family)
     return api, as_hosted(model, api.name, call.url, str(field(body, "anthropic_version", "")))
 

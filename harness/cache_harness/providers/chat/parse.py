@@ -6,10 +6,10 @@ from cache_harness.core.call import Body, Call, field
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model, canonical_name, family_of
 from cache_harness.core.prompt import Block, Prompt
-from cache_harness.providers.assembly import leading, mark_last, without
+from cache_harness.providers.assembly import empty_old_thinking, leading, mark_last, without
 from cache_harness.providers.blocks import BlockMaker
-from cache_harness.providers.claude import Options, cache_control, claude_prompt, read_options
-from cache_harness.providers.openai_shared import ROLES, content_blocks, openai_prompt
+from cache_harness.providers.claude import Options, claude_prompt, read_options
+from cache_harness.providers.openai_shared import ROLES, content_blocks, gateway_marker, openai_prompt
 
 _OWN_FIELDS = frozenset({"max_completion_tokens", "response_format", "reasoning_effort", "stream_options", "functions"})
 _MESSAGES_FIELDS = frozenset({"system", "anthropic_version", "stop_sequences"})
@@ -43,6 +43,8 @@ def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
     messages = maker.messages("messages", body["messages"], _message)
     if model.cache == "anthropic":
         return claude_prompt("chat", model, maker, tools, (), messages, _claude_options(body))
+    if not tools:  # with tools, DeepSeek keeps it
+        empty_old_thinking(messages)
     values = {name: field(body, name) for name in ("response_format", "verbosity", "reasoning_effort")}
     system_end = len(tools) + leading(messages, "system")
     return openai_prompt("chat", body, model, maker, (*tools, *messages), len(tools), system_end, values)
@@ -67,10 +69,10 @@ def _tools(maker: BlockMaker, tools: list[Json] | None) -> list[Block]:
 
 
 def _tool(maker: BlockMaker, path: str, tool: Json) -> Block:
-    kind, markers = tool.get("type") or "function", cache_control(path, tool)
+    kind, markers = tool.get("type") or "function", gateway_marker(maker, path, tool)
     if kind not in tool:
         return maker.tool(path, without(tool, "cache_control"), "parameters", markers=markers)
-    markers = markers or cache_control(f"{path}.{kind}", tool[kind])
+    markers = markers or gateway_marker(maker, f"{path}.{kind}", tool[kind])
     return maker.tool(path, without(tool[kind], "cache_control"), "parameters", f".{kind}", markers)
 
 
@@ -90,7 +92,7 @@ def _message(maker: BlockMaker, path: str, message: Json) -> list[Block]:
         blocks.insert(0, maker.text(f"{path}.name", role, message["name"]))
     blocks = blocks or [maker.text(f"{path}.content", role, "")]
     if not blocks[-1].markers:  # a gateway moves a message's marker to its last block
-        mark_last(blocks, cache_control(path, message))
+        mark_last(blocks, gateway_marker(maker, path, message))
     return blocks
 
 
@@ -105,8 +107,12 @@ def _reasoning(maker: BlockMaker, path: str, message: Json) -> list[Block]:
 
 
 def _calls(maker: BlockMaker, path: str, message: Json) -> list[Block]:
-    calls = message.get("tool_calls") or []
-    blocks = [_call(maker, f"{path}.tool_calls[{index}]", call) for index, call in enumerate(calls)]
+    blocks = []
+    for index, call in enumerate(message.get("tool_calls") or []):
+        place = f"{path}.tool_calls[{index}]"
+        if signature := call.get("extra_content"):  # Gemini's thought signature
+            blocks.append(maker.block(f"{place}.extra_content", "assistant", "thinking", [("", signature)], ""))
+        blocks.append(_call(maker, place, call))
     if old := message.get("function_call"):
         blocks.append(
             maker.tool_call(f"{path}.function_call", old["name"], old["name"], old["arguments"], ".arguments")
@@ -116,7 +122,7 @@ def _calls(maker: BlockMaker, path: str, message: Json) -> list[Block]:
 
 def _call(maker: BlockMaker, path: str, call: Json) -> Block:
     kind, key = ("custom", "input") if call.get("custom") else ("function", "arguments")
-    markers = cache_control(path, call)
+    markers = gateway_marker(maker, path, call)
     if kind not in call:
         return maker.other(path, "assistant", without(call, "cache_control"), markers)
     name, arguments = call[kind]["name"], call[kind].get(key) or ""

@@ -8,10 +8,11 @@ from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt, Role
 from cache_harness.providers.assembly import is_array, leading, without
-from cache_harness.providers.blocks import BlockMaker, spaced_json
+from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.gemini.handles import read_handle
 from cache_harness.providers.gemini.spelling import camel_keys, get, spelled
 from cache_harness.providers.media import media_block, medium_of
+from cache_harness.providers.tool_text import spaced_json
 
 _ROLES: dict[str, Role] = {"model": "assistant", "assistant": "assistant", "system": "system"}
 
@@ -37,7 +38,7 @@ def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
         tools_end=len(tools),
         system_end=len(tools) + len(system) + leading(history, "system"),
         hidden_tokens=model.tool_prompt_tokens if tools else 0,
-        closing_tokens=round(maker.tokenizer.per_call) if generates else 0,
+        closing_tokens=maker.tokenizer.per_call if generates else 0,
         handle=handle,
     )
 
@@ -83,8 +84,8 @@ def _parts(maker: BlockMaker, path: str, role: Role, content: Json) -> list[Bloc
         if without(camel_keys(part), "thought", "thoughtSignature"):
             blocks.append(_part(maker, place, role, part))
         key = spelled("thoughtSignature", part)
-        if part.get(key):  # it stands for reasoning whose length the request does not show
-            blocks.append(maker.block(f"{place}.{key}", role, "thinking", [("", part[key])], ""))
+        if part.get(key):
+            blocks.append(maker.sealed_thinking(f"{place}.{key}", [("", part[key])], len(part[key])))
     return blocks
 
 

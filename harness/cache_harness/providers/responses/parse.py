@@ -6,11 +6,12 @@ from cache_harness.core.call import Body, Call, field
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt
-from cache_harness.providers.assembly import is_array, leading, without
+from cache_harness.providers.assembly import empty_old_thinking, is_array, leading, without
 from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.media import media_block
 from cache_harness.providers.openai_shared import ROLES, content_block, content_blocks, openai_prompt
 
+_EMPTY_SEAL_BYTES = 900  # about the size of encrypted reasoning that holds nothing
 # Bookkeeping that the model never sees.
 _ENVELOPE = ("id", "status", "prompt_cache_breakpoint", "internal_chat_message_metadata_passthrough")
 
@@ -26,6 +27,7 @@ def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
         items = maker.messages("input", body["input"], _item)
     else:
         items = maker.field("input", body.get("input"), _plain_input)
+    empty_old_thinking(items)
     inline_tools = leading(items, "tools")
     blocks = (*tools, *items[:inline_tools], *instructions, *items[inline_tools:])
     tools_end = len(tools) + inline_tools
@@ -80,5 +82,6 @@ def _item(maker: BlockMaker, path: str, item: Json) -> list[Block]:
     if kind == "image_generation_call":
         return [media_block(maker, path, "assistant", "image", content, item.get("result"))]
     if kind == "reasoning":
-        return [maker.block(path, "assistant", "thinking", [("", item.get("id") or content)], "")]
+        sealed_bytes = len(item.get("encrypted_content") or "") - _EMPTY_SEAL_BYTES
+        return [maker.sealed_thinking(path, [("", item.get("id") or content)], sealed_bytes)]
     return [maker.other(path, "tool" if kind.endswith("_output") else "assistant", content)]

@@ -1,0 +1,43 @@
+"""Text that a provider adds to a prompt because of what the request asks for. It is billed, but in no block."""
+
+from functools import partial
+from typing import Any
+
+from cache_harness.core.call import Body
+from cache_harness.core.prompt import Prompt
+from cache_harness.providers.blocks import BlockMaker
+from cache_harness.providers.tool_text import json_text
+
+# Where each API takes a schema for the reply: a field of the body, and the path within it.
+_SCHEMA_PATHS = {
+    "output_config": "format.schema",
+    "output_format": "schema",
+    "outputConfig": "textFormat.structure.jsonSchema.schema",
+    "response_format": "json_schema.schema",
+    "text": "format.schema",
+}
+
+
+def added_tokens(prompt: Prompt, body: Body, maker: BlockMaker) -> int:
+    """What is added beyond the model's documented tool prompt, which the parsers count."""
+    tokenizer = maker.tokenizer
+    tokens = 0
+    if prompt.tools_end:
+        tokens += tokenizer.per_tool_list + (tokenizer.per_chat_tool_list if prompt.api == "chat" else 0)
+    for setting in prompt.settings:
+        if setting.path.endswith("thinking.budget_tokens"):
+            tokens += tokenizer.per_thinking_budget
+        elif setting.path == "citations":
+            tokens += tokenizer.per_citations
+    for name in _SCHEMA_PATHS.keys() & body.keys():
+        tokens += maker.field(name, body[name], partial(_schema_tokens, _SCHEMA_PATHS[name]))
+    return tokens
+
+
+def _schema_tokens(path: str, maker: BlockMaker, schema: Any) -> int:
+    for key in path.split("."):
+        schema = schema.get(key) if isinstance(schema, dict) else None
+    if schema is None:
+        return 0
+    text = schema if isinstance(schema, str) else json_text(maker.tokenizer.tool_format, schema)
+    return maker.tokenizer.per_response_schema + maker.counter.count(text)
