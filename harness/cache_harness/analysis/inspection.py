@@ -1,22 +1,18 @@
 """One call in detail: the text that changed, and what the cache did with each block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby, takewhile
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cache_harness.analysis.causes import PREFIX_BREAKS
 from cache_harness.analysis.losses import Place
-from cache_harness.analysis.records import Record
-from cache_harness.analysis.replay import Replay, fold
+from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.spending import Spend, spending
-from cache_harness.analysis.totals import is_best_effort
-from cache_harness.caches.lookup import token_offsets
 from cache_harness.core.errors import UserError
 from cache_harness.core.prompt import Block, Marker, Prompt, digests_of, shared_digests
-from cache_harness.core.usage import CacheUsage, Finding, Usage
+from cache_harness.core.usage import CacheUsage, Finding
 
 _CHARACTERS_BEFORE = 30
 _CHARACTERS_AFTER = 42
@@ -66,32 +62,16 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
         elif parent and finding.cause == "model_changed":
             difference = Difference(parent.model.name, event.model)
         findings.append((finding, difference))
-    predicted = _plain_prediction(replay, call)
     return Inspection(
         place=Place.of(replay, call),
         parent=None if event.parent is None else Place.of(replay, event.parent),
         seconds_since_parent=None if event.time is None or parent_time is None else event.time - parent_time,
         event=event,
-        is_upper_bound=is_best_effort(replay.records[call].model),
+        is_upper_bound=replay.records[call].model.is_best_effort,
         findings=findings,
-        stretches=list(_stretches(prompt, predicted, causes_at)) if prompt and predicted else [],
+        stretches=list(_stretches(prompt, event, causes_at)) if prompt else [],
         sections=spending(replay, [call]),
     )
-
-
-def _plain_prediction(replay: Replay, call: int) -> Usage | None:
-    """The prediction in the blocks' own tokens. Earlier bills rescale an event's, which blurs where it ends."""
-    if any(record.reported for record in replay.records):
-        replay = fold(list(map(_unbilled, replay.records)))
-    return replay.events[call].predicted
-
-
-def _unbilled(record: Record) -> Record:
-    """A replayed prompt is whole already, so what the provider held must not be put in twice."""
-    if prompt := record.prompt:
-        held_blocks = prompt.handle.blocks if prompt.handle else 0
-        prompt = replace(prompt, previous_response_id=None, blocks=prompt.blocks[held_blocks:])
-    return replace(record, prompt=prompt, reported=None)
 
 
 def _first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int, Difference | None]:
@@ -126,8 +106,8 @@ def _excerpt(text: str | None, offset: int) -> str | None:
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
 
 
-def _stretches(prompt: Prompt, predicted: Usage, causes_at: dict[int, tuple[str, ...]]) -> Iterator[Stretch]:
-    offsets, last = token_offsets(prompt), len(prompt.blocks) - 1
+def _stretches(prompt: Prompt, event: CacheUsage, causes_at: dict[int, tuple[str, ...]]) -> Iterator[Stretch]:
+    last = len(prompt.blocks) - 1
 
     def markers(at: int) -> tuple[Marker, ...]:
         automatic = (prompt.automatic_marker,) if prompt.automatic_marker and at == last else ()
@@ -135,14 +115,14 @@ def _stretches(prompt: Prompt, predicted: Usage, causes_at: dict[int, tuple[str,
 
     def likeness(at: int) -> tuple[Fate, bool, int | None]:
         stands_alone = markers(at) or at in causes_at or prompt.blocks[at].role == "system"
-        return _fate(offsets, at, predicted), at < prompt.tools_end, at if stands_alone else None
+        return fate_of(event, at), at < prompt.tools_end, at if stands_alone else None
 
     for (fate, _, _), group in groupby(range(last + 1), likeness):
         first, *rest = group
         yield Stretch(prompt.blocks[first : first + len(rest) + 1], fate, markers(first), causes_at.get(first, ()))
 
 
-def _fate(offsets: Sequence[int], at: int, usage: Usage) -> Fate:
-    if offsets[at] < usage.cache_read_tokens:
-        return "read" if offsets[at + 1] <= usage.cache_read_tokens else "part read"
-    return "written" if offsets[at] < usage.cache_read_tokens + usage.cache_write_tokens else "uncached"
+def fate_of(event: CacheUsage, block: int) -> Fate:
+    if block < event.read_blocks:
+        return "read" if block + 1 <= event.read_blocks else "part read"
+    return "written" if block < event.cached_blocks else "uncached"

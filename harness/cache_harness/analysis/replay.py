@@ -1,6 +1,5 @@
 """Replay's second stage: records are folded, in time order, through the caches."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -87,6 +86,8 @@ class Replayer:
             predicted=predicted,
             reported=record.reported,
             cost_usd=_cost_usd(record, billed, outcome.storage_usd),
+            read_blocks=lookup.blocks_in(predicted.cache_read_tokens),
+            cached_blocks=lookup.blocks_in(predicted.cache_read_tokens + predicted.cache_write_tokens),
             failed=failed,
             findings=findings,
         )
@@ -97,8 +98,8 @@ class Replayer:
         if prompt.handle is None or prompt.handle.action == "use":
             self._threads.remember(turn)
         if record.reported:
-            is_exact = prompt.model.cache == "anthropic" and outcome.stored_tokens > 0
-            self._anchors.learn(prompt, record.reported, bisect_left(lookup.offsets, outcome.stored_tokens) * is_exact)
+            marked_blocks = int(lookup.blocks_in(outcome.stored_tokens)) if prompt.model.cache == "anthropic" else 0
+            self._anchors.learn(prompt, record.reported, marked_blocks)
 
     def _unseen_event(self, index: int, record: Record) -> CacheUsage:
         thread, parent, findings = self._unseen.place(index, record)

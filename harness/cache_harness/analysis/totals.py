@@ -8,12 +8,9 @@ from msgspec import Struct
 from cache_harness.analysis.losses import Loss, findings_of, fold_findings, known_usd
 from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.spending import Spend, spending
-from cache_harness.core.models import Model
 from cache_harness.core.usage import CacheUsage, Usage
 
 STATS_FORMAT = 1
-# The other caches may miss a prefix that they were sent.
-_CERTAIN_CACHES = frozenset({"anthropic", "none"})
 
 
 class Total(Struct, frozen=True, kw_only=True):
@@ -65,14 +62,10 @@ def summarise(replay: Replay) -> Stats:
         modelled=modelled,
         models=models,
         unpriced_models=[name for name, model in rules.items() if model.prices is None],
-        upper_bound_models=[total.model for total in models if total.modelled and is_best_effort(rules[total.model])],
+        upper_bound_models=[total.model for total in models if total.modelled and rules[total.model].is_best_effort],
         causes=fold_findings(replay, findings_of(replay)),
         sections=spending(replay, range(len(events))),
     )
-
-
-def is_best_effort(model: Model) -> bool:
-    return model.cache not in _CERTAIN_CACHES
 
 
 def _by_source(events: Sequence[CacheUsage]) -> tuple[Total | None, Total | None]:

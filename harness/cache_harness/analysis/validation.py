@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from cache_harness.analysis.losses import Place
 from cache_harness.analysis.replay import Replay
-from cache_harness.analysis.totals import is_best_effort
 from cache_harness.core.errors import UserError
 from cache_harness.core.usage import Usage
 
@@ -77,7 +76,7 @@ def validate_replay(replay: Replay) -> Validation:
         overall=_accuracy(pairs),
         models={model: _accuracy(calls) for model, calls in by_model.items()},
         upper_bound_models=[
-            model for model, calls in by_model.items() if is_best_effort(replay.records[calls[0].place.call].model)
+            model for model, calls in by_model.items() if replay.records[calls[0].place.call].model.is_best_effort
         ],
         worst=heapq.nlargest(WORST_CALLS, (pair for pair in pairs if pair.gap_tokens), key=lambda p: p.gap_tokens),
     )

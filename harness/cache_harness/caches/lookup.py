@@ -1,5 +1,6 @@
 """What every cache model is asked, and what it answers."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import attrgetter
@@ -21,6 +22,14 @@ class Lookup(Struct, frozen=True):
     @property
     def input_tokens(self) -> int:
         return self.offsets[-1] + self.prompt.closing_tokens
+
+    def blocks_in(self, tokens: int) -> float:
+        """How many blocks the first `tokens` tokens cover."""
+        whole = bisect_right(self.offsets, tokens) - 1
+        if whole < 0 or not tokens or whole == len(self.offsets) - 1:
+            return max(whole, 0) if tokens else 0
+        start, end = self.offsets[whole : whole + 2]
+        return whole + round((tokens - start) / (end - start), 3)
 
 
 class Outcome(Struct, frozen=True):

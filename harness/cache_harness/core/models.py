@@ -72,7 +72,12 @@ class Model(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def is_best_effort(self) -> bool:
         """The provider promises no hit, so a predicted read is what it gives at best."""
-        return self.cache in ("automatic", "deepseek")
+        return self.cache not in ("anthropic", "none")
+
+    @property
+    def unknown_warning(self) -> str:
+        rules = "the usual rules of an automatic cache" if self.family == "other" else f"the usual {self.family} rules"
+        return f"{self.name} is an unknown model: it has {rules}, and no price."
 
 
 @functools.lru_cache(maxsize=1024)

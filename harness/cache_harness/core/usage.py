@@ -14,7 +14,8 @@ class Usage(Struct, frozen=True, gc=False):
 
     @property
     def uncached_tokens(self) -> int:
-        return self.input_tokens - self.cache_read_tokens - self.cache_write_tokens
+        # Some gateways report the same tokens as both read and written.
+        return max(self.input_tokens - self.cache_read_tokens - self.cache_write_tokens, 0)
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -81,6 +82,9 @@ class CacheUsage(Struct, frozen=True, kw_only=True, tag="cache-usage"):
     predicted: Usage | None
     reported: Usage | None
     cost_usd: float | None = None  # of `usage`
+    # Where the predicted reads, and the writes after them, end: in blocks, of which a read may cover a part.
+    read_blocks: float = 0
+    cached_blocks: float = 0
     failed: bool = False
     findings: tuple[Finding, ...] = ()
 

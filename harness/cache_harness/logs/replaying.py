@@ -46,7 +46,7 @@ def replay_logs(
 
 def _warnings(records: Sequence[Record]) -> Iterator[str]:
     for model in {record.model.name: record.model for record in records if not record.model.known}.values():
-        yield f"{model.name} is an unknown model: it has the usual {model.family} rules, and no price."
+        yield model.unknown_warning
 
 
 @contextmanager

@@ -173,7 +173,7 @@ def _notes(options: BenchOptions, providers: list[Provider]) -> list[str]:
     for provider in providers:
         model = provider.model(options.model)
         if not model.known:
-            notes.append(f"{model.name} is an unknown model: it has the usual {model.family} rules, and no price.")
+            notes.append(model.unknown_warning)
         if options.fault and not find_fault(options.fault).harms(model):
             notes.append(f"The fault {options.fault} is not applicable on {provider.name}: it does no harm there.")
     return notes
