@@ -52,10 +52,10 @@ def billed_by(tokenizer, project):
 
 def test_the_fit_finds_planted_constants_and_is_blind_to_the_project_left_out():
     planted = Tokenizer("claude", text=TextWeights(token=1100, digit=300), per_message=5)
-    other = replace(planted, text=TextWeights(token=3000))
+    other = replace(planted, text=TextWeights(token=1200))
     samples = [*billed_by(planted, "a"), *billed_by(other, "b")]
     regression = next(each for each in fit_tokens.regressions(samples) if each.start.name == "claude")
     fitted = regression.fit(without_project="b")
     assert (fitted.text.token, fitted.text.digit) == pytest.approx((1100, 300), abs=15)
     assert fitted.per_message == 5
-    assert regression.fit(without_project="a").text.token > 2000
+    assert regression.fit(without_project="a").text.token == pytest.approx(1200, abs=15)

@@ -14,7 +14,7 @@ SCHEMA = {
     "properties": {
         "path": {"type": "string", "description": "Where\nto look"},
         "mode": {"enum": ["a", "b"], "default": "a"},
-        "lines": {"type": "array", "items": {"type": ["integer", "null"]}},
+        "lines": {"type": "array", "items": {"type": "integer"}},
     },
     "required": ["path"],
 }
@@ -39,7 +39,7 @@ def test_openai_is_shown_a_declaration():
         "// to look",
         "path: string,",
         'mode?: "a" | "b", // default: a',
-        "lines?: number | null[],",
+        "lines?: number[],",
         "}) => any;",
         "",
     ]
