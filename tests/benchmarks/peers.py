@@ -18,7 +18,7 @@ from traffic import mixed_agents, write_log
 
 UV = Path(__file__).parents[2] / ".tools" / "bin" / "uv"
 PEERS = {"promptcachelint": "0.1.0", "prefixguard": "0.2.1"}
-ROUNDS = 5
+ROUNDS = 3
 
 # prefixguard is a library, so this is the least program that feeds it a log.
 PREFIXGUARD = """

@@ -1,18 +1,25 @@
 """From log files to events: both of replay's stages, and what went wrong on the way."""
 
 import gc
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 
 from cache_harness.analysis.records import Record, read_record
 from cache_harness.analysis.replay import Replay, fold
 from cache_harness.core.errors import UserError
+from cache_harness.core.processes import in_new_process
 from cache_harness.core.sections import SectionMarker
-from cache_harness.logs.reading import Paths, calls_or_damage
+from cache_harness.logs.chunks import Chunk, Paths, lines_of, log_files, share_out
+from cache_harness.logs.reading import call_in
 from cache_harness.providers.parser import Parser
 
-_CALLS_PER_PROGRESS = 200
+# A worker must first load the vocabulary and meet the history, so less than this is not worth one.
+BYTES_PER_WORKER = 80_000_000
+_LINES_PER_PROGRESS = 200
+
+Progress = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -21,32 +28,70 @@ class ReadOptions:
     markers: tuple[SectionMarker, ...] = ()
 
 
-def replay_logs(
-    paths: Paths, options: ReadOptions | None = None, progress: Callable[[str], None] = lambda _: None
-) -> Replay:
-    paths, options = list(paths), options or ReadOptions()
-    parser = Parser(keep_text=options.keep_text, markers=options.markers)
-    records: list[Record] = []
-    damage: list[UserError] = []
+@dataclass
+class Batch:
+    """What one chunk held. Lines are counted from the chunk's start."""
+
+    chunk: Chunk
+    lines: int = 0
+    records: list[Record] = field(default_factory=list)
+    damage: list[UserError] = field(default_factory=list)
+
+
+def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Progress = lambda _: None) -> Replay:
+    paths = list(paths)
     with _no_cycle_collection():
-        for each in calls_or_damage(paths):
-            try:
-                damage.append(each) if isinstance(each, UserError) else records.append(read_record(each, parser))
-            except UserError as error:
-                damage.append(error)
-            if len(records) % _CALLS_PER_PROGRESS == 0:
-                progress(f"Read {len(records):,} calls")
+        shares = share_out(log_files(paths), _cores(), BYTES_PER_WORKER)
+        records, damage = _joined(_read_on_all_cores(shares, options or ReadOptions(), progress))
         if not records:
             fix = "Check that the agent's requests were logged."
             raise damage[0] if damage else UserError("the log has no calls", file=paths[0] if paths else None, fix=fix)
         progress(f"Replaying {len(records):,} calls")
         replayed = fold(records)
-    return replace(replayed, warnings=tuple(_warnings(replayed.records)), damage=tuple(damage))
+    unknown = {record.model.name: record.model for record in replayed.records if not record.model.known}
+    return replace(replayed, warnings=tuple(model.unknown_warning for model in unknown.values()), damage=tuple(damage))
 
 
-def _warnings(records: Sequence[Record]) -> Iterator[str]:
-    for model in {record.model.name: record.model for record in records if not record.model.known}.values():
-        yield model.unknown_warning
+def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress = lambda _: None) -> list[Batch]:
+    """Replay's first stage."""
+    parser = Parser(keep_text=options.keep_text, markers=options.markers)
+    batches = list(map(Batch, chunks))
+    with _no_cycle_collection():
+        for batch in batches:
+            file = str(batch.chunk.file)
+            for batch.lines, line in enumerate(lines_of(batch.chunk), start=1):
+                try:
+                    if call := call_in(line, file, batch.lines):
+                        batch.records.append(read_record(call, parser))
+                except UserError as error:
+                    batch.damage.append(error.with_traceback(None))
+                if batch.lines % _LINES_PER_PROGRESS == 0:
+                    progress(f"Reading {batch.chunk.file.name}: {batch.lines:,} lines")
+    return batches
+
+
+def _read_on_all_cores(shares: list[list[Chunk]], options: ReadOptions, progress: Progress) -> list[Batch]:
+    *others, last = shares  # the last has the longest histories, so it stays here and is never copied
+    with ExitStack() as workers:
+        results = [workers.enter_context(in_new_process(read_share, share, options)) for share in others]
+        ours = read_share(last, options, progress)
+        return [*(batch for result in results for batch in result()), *ours]
+
+
+def _joined(batches: Sequence[Batch]) -> tuple[list[Record], list[UserError]]:
+    """All the records and the damage, with lines counted from the start of each file."""
+    lines_before = 0
+    for batch in batches:
+        lines_before = lines_before if batch.chunk.start else 0
+        placed: list[Record | UserError] = [*batch.records, *batch.damage]
+        for each in placed if lines_before else ():
+            each.line = each.line and each.line + lines_before
+        lines_before += batch.lines
+    return [r for batch in batches for r in batch.records], [error for batch in batches for error in batch.damage]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
