@@ -59,7 +59,8 @@ def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress
     with _no_cycle_collection():
         for batch in batches:
             file = str(batch.chunk.file)
-            for batch.lines, line in enumerate(lines_of(batch.chunk), start=1):
+            for line in lines_of(batch.chunk):
+                batch.lines += 1
                 try:
                     if call := call_in(line, file, batch.lines):
                         batch.records.append(read_record(call, parser))
