@@ -27,10 +27,23 @@ def place_breakpoints(
 
 def _history_ends(model: Model, messages: Sequence[Message]) -> list[int]:
     """The last message and, after a turn too wide for the lookback, the end of the previous request."""
-    last = len(messages) - 1
-    if last < 0:
-        return []
-    reply = next((index for index in range(last, 0, -1) if messages[index].role == "assistant"), 0)
-    blocks_added = sum(len(message.native or message.parts) for message in messages[reply:])
-    is_wide = model.cache == "anthropic" and reply > 0 and blocks_added >= model.lookback
-    return [reply - 1, last] if is_wide else [last]
+    ends = [len(messages) - 1] if messages else []
+    if model.cache != "anthropic":
+        return ends
+    positions, has_passed_reply = 0, False
+    # Any user message back to the one before the last reply may have ended a request.
+    for index in range(len(messages) - 1, 0, -1):
+        positions += _most_blocks(messages[index])
+        has_passed_reply |= messages[index].role == "assistant"
+        if messages[index - 1].role == "user":
+            if positions >= model.lookback:
+                ends.insert(0, index - 1)
+                positions = 0
+            if has_passed_reply:
+                break
+    return ends
+
+
+def _most_blocks(message: Message) -> int:
+    """A Chat reply is one native element, however many calls it holds, and may hold thinking too."""
+    return max(len(message.native), len(message.parts) + bool(message.native), 1)

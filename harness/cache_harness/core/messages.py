@@ -66,3 +66,5 @@ class Request(Struct, frozen=True):
     breakpoints: tuple[Breakpoint, ...] = ()
     max_output_tokens: int = 4096
     cache_key: str = ""
+    handle: str = ""  # a Gemini cache object that holds the tools, the system text and `handle_messages` messages
+    handle_messages: int = 0

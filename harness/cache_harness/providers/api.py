@@ -23,5 +23,9 @@ class WireApi:
     read_usage: Callable[[Json], Usage | None]
     read_reply: Callable[[Json], Message]
     render_reply: Callable[[Message, str, str], Json]  # a reply, its model and its id
+    sdk_arguments: Callable[[Json, str], Json]  # a body and its model's name, as the official SDK's keywords
+    # What a kept message must become once the history before it has been edited.
+    after_edit: Callable[[Message], Message] = lambda message: message
+    defers_tools: bool = False  # `render` uses the provider's own deferred loading
     # Where the provider holds the history: a response's blocks, as they would be if the client sent them back.
     reply_blocks: Callable[[Json, BlockMaker], Sequence[Block]] | None = None

@@ -17,7 +17,7 @@ from cache_harness.core.tokens import Tokenizer, load_tokenizer
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.hidden_text import added_tokens
-from cache_harness.providers.hosts import as_hosted
+from cache_harness.providers.hosts import as_hosted, on_vllm
 from cache_harness.providers.registry import APIS, url_path
 from cache_harness.providers.tool_text import spaced_json
 
@@ -72,7 +72,7 @@ def identify(call: Call) -> tuple[WireApi, Model]:
         fix = "Log the request's `url`, or its whole body under `request`."
         raise UserError("this is not a request to a model API that we know", fix=fix)
     name = _model_name(model_in_url, str(field(body, "model") or field(body, "modelId", call.model)))
-    model = find_model(name, "vllm" if field(body, "cache_salt") else api.usual_family)
+    model = on_vllm(find_model(name, "vllm")) if field(body, "cache_salt") else find_model(name, api.usual_family)
     return api, as_hosted(model, api.name, call.url, str(field(body, "anthropic_version", "")))
 
 

@@ -4,7 +4,7 @@ import re
 
 from cache_harness.providers.anthropic.parse import parse, recognises
 from cache_harness.providers.anthropic.render import render
-from cache_harness.providers.anthropic.reply import read_reply, read_usage, render_reply
+from cache_harness.providers.anthropic.reply import after_edit, read_reply, read_usage, render_reply
 from cache_harness.providers.api import WireApi
 
 API = WireApi(
@@ -19,4 +19,7 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    sdk_arguments=lambda body, model_name: dict(body),
+    after_edit=after_edit,
+    defers_tools=True,
 )

@@ -2,8 +2,11 @@
 
 from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
-from cache_harness.providers.anthropic.render import render_content
+from cache_harness.providers.anthropic.render import has_content, render_content
 from cache_harness.providers.counts import count
+from cache_harness.providers.rendering import NOTHING_SAID, copied
+
+_THINKING = ("thinking", "redacted_thinking")
 
 
 def read_usage(usage: Json) -> Usage | None:
@@ -25,8 +28,16 @@ def read_reply(response: Json) -> Message:
         if block["type"] == "text":
             parts.append(Text(block["text"]))
         elif block["type"] == "tool_use":
-            parts.append(ToolCall(block["id"], block["name"], block["input"]))
-    return Message("assistant", tuple(parts), tuple(response["content"]))
+            parts.append(ToolCall(block["id"], block["name"], copied(block["input"])))
+    native = list(filter(has_content, response["content"]))
+    if native and native[-1]["type"] in _THINKING:  # a turn cannot end with it, nor a marker stand on it
+        native.append({"type": "text", "text": NOTHING_SAID})
+    return Message("assistant", tuple(parts), tuple(native))
+
+
+def after_edit(message: Message) -> Message:
+    """Thinking is signed together with all that came before it, and is refused after anything else."""
+    return Message(message.role, message.parts, tuple(b for b in message.native if b["type"] not in _THINKING))
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:

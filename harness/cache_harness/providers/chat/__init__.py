@@ -5,7 +5,8 @@ import re
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.chat.parse import parse, recognises
 from cache_harness.providers.chat.render import render
-from cache_harness.providers.chat.reply import read_reply, read_usage, render_reply
+from cache_harness.providers.chat.reply import after_edit, read_reply, read_usage, render_reply
+from cache_harness.providers.rendering import openai_arguments
 
 API = WireApi(
     name="chat",
@@ -17,4 +18,6 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    sdk_arguments=openai_arguments,
+    after_edit=after_edit,
 )

@@ -19,7 +19,7 @@ _TELLTALE = re.compile(
     rb'|input_schema"|tool_use"|tool_use_id"|media_type")'
 )
 # Where servers put the reasoning that is sent back. Some send the same text under two names.
-_REASONING = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
 
 
 def recognises(body: Body) -> bool:
@@ -97,7 +97,7 @@ def _message(maker: BlockMaker, path: str, message: Json) -> list[Block]:
 
 
 def _reasoning(maker: BlockMaker, path: str, message: Json) -> list[Block]:
-    sent = {key: message[key] for key in _REASONING if message.get(key)}
+    sent = {key: message[key] for key in REASONING_FIELDS if message.get(key)}
     if not sent:
         return []
     key, first = next(iter(sent.items()))

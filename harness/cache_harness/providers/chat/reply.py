@@ -2,9 +2,12 @@
 
 from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
+from cache_harness.providers.assembly import without
+from cache_harness.providers.chat.parse import REASONING_FIELDS
 from cache_harness.providers.chat.render import assistant_message
 from cache_harness.providers.counts import count
 from cache_harness.providers.openai_shared import output_tokens, read_arguments
+from cache_harness.providers.rendering import NOTHING_SAID
 
 # OpenAI's own name first, then those of DeepSeek, vLLM and the gateways.
 _READ = ("prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens")
@@ -39,7 +42,22 @@ def read_reply(response: Json) -> Message:
     for call in message.get("tool_calls") or []:
         if function := call.get("function"):
             parts.append(ToolCall(call["id"], function["name"], read_arguments(function["arguments"])))
-    return Message("assistant", tuple(parts), (message,))
+    # A request's message has no annotations, and an empty list of calls is refused.
+    native = {key: value for key, value in without(message, "annotations").items() if value not in (None, [])}
+    if not content and "tool_calls" not in native:
+        native["content"] = NOTHING_SAID
+    return Message("assistant", tuple(parts), (native,))
+
+
+def after_edit(message: Message) -> Message:
+    """Claude's thinking, as gateways pass it on, is bound to the history before it. Other models need theirs."""
+    return Message(message.role, message.parts, tuple(map(_without_claudes_thinking, message.native)))
+
+
+def _without_claudes_thinking(message: Json) -> Json:
+    formats = [str(detail.get("format")) for detail in message.get("reasoning_details", ())]
+    is_claudes = "thinking_blocks" in message or any(name.startswith("anthropic") for name in formats)
+    return without(message, *REASONING_FIELDS) if is_claudes else message
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:

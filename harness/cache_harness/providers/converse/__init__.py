@@ -4,8 +4,8 @@ import re
 
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.converse.parse import parse, recognises
-from cache_harness.providers.converse.render import render
-from cache_harness.providers.converse.reply import read_reply, read_usage, render_reply
+from cache_harness.providers.converse.render import render, sdk_arguments
+from cache_harness.providers.converse.reply import after_edit, read_reply, read_usage, render_reply
 
 API = WireApi(
     name="converse",
@@ -17,4 +17,6 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    sdk_arguments=sdk_arguments,
+    after_edit=after_edit,
 )

@@ -4,6 +4,7 @@ from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
 from cache_harness.providers.converse.render import render_content
 from cache_harness.providers.counts import count, entries
+from cache_harness.providers.rendering import NOTHING_SAID, copied, is_blank
 
 
 def read_usage(usage: Json) -> Usage | None:
@@ -28,8 +29,16 @@ def read_reply(response: Json) -> Message:
         if "text" in block:
             parts.append(Text(block["text"]))
         elif use := block.get("toolUse"):
-            parts.append(ToolCall(use["toolUseId"], use["name"], use["input"]))
-    return Message("assistant", tuple(parts), tuple(content))
+            parts.append(ToolCall(use["toolUseId"], use["name"], copied(use["input"])))
+    native = [block for block in content if "text" not in block or not is_blank(block["text"])]
+    if native and "reasoningContent" in native[-1]:  # a turn cannot end with it, nor a cache point follow it
+        native.append({"text": NOTHING_SAID})
+    return Message("assistant", tuple(parts), tuple(native))
+
+
+def after_edit(message: Message) -> Message:
+    """Claude's thinking is bound to the history before it, here as on Messages."""
+    return Message(message.role, message.parts, tuple(b for b in message.native if "reasoningContent" not in b))
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:

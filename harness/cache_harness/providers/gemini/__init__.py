@@ -4,7 +4,7 @@ import re
 
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.gemini.parse import parse, recognises
-from cache_harness.providers.gemini.render import render
+from cache_harness.providers.gemini.render import render, sdk_arguments
 from cache_harness.providers.gemini.reply import read_reply, read_usage, render_reply
 
 API = WireApi(
@@ -17,4 +17,5 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    sdk_arguments=sdk_arguments,
 )

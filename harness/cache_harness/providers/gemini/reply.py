@@ -5,6 +5,7 @@ from cache_harness.core.usage import Usage
 from cache_harness.providers.counts import count
 from cache_harness.providers.gemini.render import render_content
 from cache_harness.providers.gemini.spelling import get, spelled
+from cache_harness.providers.rendering import NOTHING_SAID, copied
 
 
 def read_usage(usage: Json) -> Usage | None:
@@ -26,9 +27,12 @@ def read_reply(response: Json) -> Message:
     parts: list[Part] = []
     for part in native:
         if call := get(part, "functionCall"):
-            parts.append(ToolCall(call.get("id") or call["name"], call["name"], call.get("args") or {}))
+            parts.append(ToolCall(call.get("id") or call["name"], call["name"], copied(call.get("args") or {})))
         elif part.get("text") and not part.get("thought"):
             parts.append(Text(part["text"]))
+    native = [part for part in native if any(part.values())]  # empty text is refused, unless it bears a signature
+    if native and not parts:
+        native.append({"text": NOTHING_SAID})
     return Message("assistant", tuple(parts), tuple(native))
 
 

@@ -10,7 +10,7 @@ from cache_harness.core.messages import Json
 
 def spelled(name: str, within: Container[str]) -> str:
     """The camelCase `name` as `within` spells it."""
-    return name if name in within else _snake_case(name)
+    return name if name in within else snake_case(name)
 
 
 def get(value: Json, name: str) -> Any:
@@ -23,5 +23,5 @@ def camel_keys(value: Json) -> Json:
 
 
 @functools.cache
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", name)

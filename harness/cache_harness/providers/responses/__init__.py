@@ -3,6 +3,7 @@
 import re
 
 from cache_harness.providers.api import WireApi
+from cache_harness.providers.rendering import openai_arguments
 from cache_harness.providers.responses.parse import parse, recognises, reply_blocks
 from cache_harness.providers.responses.render import render
 from cache_harness.providers.responses.reply import read_reply, read_usage, render_reply
@@ -17,5 +18,7 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    sdk_arguments=openai_arguments,
+    defers_tools=True,
     reply_blocks=reply_blocks,
 )

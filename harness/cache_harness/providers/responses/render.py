@@ -3,25 +3,25 @@
 from cache_harness.core.messages import Json, Message, Request, Text, Tool, ToolCall, ToolResult
 from cache_harness.core.models import Model
 from cache_harness.providers.openai_shared import arguments_text
+from cache_harness.providers.rendering import cache_key_field, copied
 
 
 def render(request: Request, model: Model) -> Json:
     # Developer messages, not `instructions`, which cannot take a marker.
     parts: list[Json] = [{"type": "input_text", "text": text} for text in request.system]
     body: Json = {"model": request.model, "max_output_tokens": request.max_output_tokens, "store": False}
-    for point in request.breakpoints:
+    for point in request.breakpoints if model.cache == "openai" else ():
         ttl = {"ttl": "12h"} if point.long_lived else {}
         if point.place == "system":
             parts[point.index]["prompt_cache_breakpoint"] = {"mode": "explicit", **ttl}
         elif point.place == "messages" and ttl:  # the provider marks the history's end by itself
             body["prompt_cache_options"] = ttl
-    if request.cache_key:
-        body["prompt_cache_key"] = request.cache_key
+    body |= cache_key_field(request, model)
     if tools := [_tool(tool) for tool in request.tools if not tool.deferred]:
         body["tools"] = tools
     items: list[Json] = [{"role": "developer", "content": parts}] if parts else []
     for message in request.messages:
-        items += message.native or _items(message)
+        items += copied(message.native) if message.native else _items(message)
     return {**body, "input": items}
 
 
@@ -35,7 +35,7 @@ def _tool(tool: Tool) -> Json:
         "type": "function",
         "name": tool.name,
         "description": tool.description,
-        "parameters": tool.schema,
+        "parameters": copied(tool.schema),
         "strict": False,
     }
 

@@ -4,6 +4,7 @@ from cache_harness.core.messages import Json, Message, Part, Text, ToolCall
 from cache_harness.core.usage import Usage
 from cache_harness.providers import openai_shared
 from cache_harness.providers.counts import count
+from cache_harness.providers.rendering import NOTHING_SAID
 from cache_harness.providers.responses.render import function_call
 
 
@@ -27,7 +28,10 @@ def read_reply(response: Json) -> Message:
             parts += [Text(part["text"]) for part in item["content"] if "text" in part]
         elif item["type"] == "function_call":
             parts.append(ToolCall(item["call_id"], item["name"], openai_shared.read_arguments(item["arguments"])))
-    return Message("assistant", tuple(parts), tuple(response["output"]))
+    native = list(response["output"])
+    if native and native[-1]["type"] == "reasoning":  # it is refused without an item to follow it
+        native.append({"role": "assistant", "content": NOTHING_SAID})
+    return Message("assistant", tuple(parts), tuple(native))
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:
