@@ -56,8 +56,8 @@ def secret_spans(data: bytes) -> list[Span]:
     """Byte spans in no order; they may overlap. Raises `TimeoutError` if the scanner does not finish."""
     view = _ESCAPE.sub(_as_white_space, _COLOUR.sub(_as_white_space, data))
     spans = [*_scanned_spans(view), *_prefixed_spans(view), *_pem_spans(view), *labelled_spans(view)]
-    if spans:
-        secrets = {view[start:end] for start, end in spans}
+    if spans:  # a secret known by its label may stand elsewhere without one
+        secrets = {view[start:end] for start, end in spans if looks_random(view[start:end])}
         spans += [word.span() for word in _WORD.finditer(view) if word[0] in secrets]
     return spans
 
@@ -84,7 +84,7 @@ def _scanned_spans(view: bytes) -> Iterator[Span]:
                 place = finding.location
                 start, end = (max(offset + place[edge] - 1, 0) for edge in ("start_offset", "end_offset"))
                 if not _UNWANTED_RULE.search(finding.rule_id) and not is_stand_in(view[start:end]):
-                    yield start, min(end, len(view))
+                    yield start, start + len(view[start:end].rstrip(b"\\"))  # the backslash of an escaped quote
 
 
 @cache
@@ -94,9 +94,9 @@ def _prefixed_rule() -> "re2._Regexp":
 
 def _prefixed_spans(view: bytes) -> Iterator[Span]:
     for match in _prefixed_rule().finditer(view):
-        if match[0].startswith((b"AKIA", b"ASIA")) or looks_random(match[0][4:]):
-            if not is_stand_in(match[0]):
-                yield match.span()
+        is_key = match[0].startswith((b"AKIA", b"ASIA")) or looks_random(match[0][4:])
+        if is_key and not is_stand_in(match[0]):
+            yield match.span()
 
 
 def _pem_spans(view: bytes) -> Iterator[Span]:
@@ -113,7 +113,7 @@ def _pem_spans(view: bytes) -> Iterator[Span]:
             is_full = len(run[0]) >= _PEM_FULL_LINE_BYTES and looks_random(run[0].replace(b"\\", b""))
             is_near_footer = 0 <= footer - run.end() < _PEM_FULL_LINE_BYTES
             is_line = len(run[0]) >= 4 and not run[0].isdigit()
-            is_rest = is_near_footer or run.start() - end <= 2 and (len(run[0]) >= 16 or run[0].endswith(b"="))
+            is_rest = is_near_footer or (run.start() - end <= 2 and (len(run[0]) >= 16 or run[0].endswith(b"=")))
             if is_full or (in_body and is_line and (is_rest or len(run[0]) >= _PEM_FULL_LINE_BYTES)):
                 yield run.span()
                 end, in_body = run.end(), True

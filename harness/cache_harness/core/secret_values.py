@@ -12,7 +12,7 @@ _SECRET_WORD = rb"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base|-data)
 _LABEL = re.compile(
     _SECRET_WORD + rb"(?:_?\d{1,2}|_(?:prod|production|live|dev|staging|old|new|b64|base64))?(?:"
     rb"""\\*["']?,?\s+\\*["']?value\\*["']?[:=] *"""  # a name and a value as two fields
-    rb"""|\\*["']?\]?(?:: *&?str(?:ing)? *=|[ \t]*(?::=|=>|[:=]))[ \t]*"""
+    rb"""|\\*["']?\]?(?:: *&?str(?:ing)? *=|[ \t]*(?::=|=>|=|:(?!:)))[ \t]*"""
     rb"""|\\*["'], *|>| is:? +| +)"""
 )
 _NAME = re.compile(rb"[\w-]*")
@@ -21,18 +21,25 @@ _TOKEN_NAME = re.compile(
     rb"(?i)secret|pass|token|credential|auth|^sig$|-signature|key-data"
     rb"|(?:api|access|account|private|signing|encryption|master|licen[cs]e|subscription|app|admin|service)[_.-]?key"
 )
-_PUBLIC_NAME = re.compile(rb"(?i)pub(?:lic|lishable)?[_.-]?key|cache|idempotency|page|next|continuation|gpg|bypass")
-_QUOTED = re.compile(rb"""[bru]?(?:\\++["']([^"'\n\x01]*?)\\+["']|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`)""")
+_PUBLIC_NAME = re.compile(
+    rb"(?i)pub(?:lic|lishable)?[_.-]?key|cache|idempotency|page|next|continuation|gpg|websocket|bypass"
+)
+_QUOTED = re.compile(
+    rb"""[bru]?(?:\\{1,7}["']([^"'\n]*?)\\{1,7}["']|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`)"""
+)
 # A bare value ends where the next parameter or a closing tag begins.
-_BARE = re.compile(rb"""(?:(?![&;,][\w-]{1,40}=|</|\\+["'])[^\x00-\x20"'`])++""")
+_BARE = re.compile(rb"""(?:(?![&;,][\w-]{1,40}[=:]|</|\\{1,7}["'])[^\x00-\x20"'`])++""")
 _STAND_IN = re.compile(
     rb"(?i)\x01|example|placeholder|redacted|change[_-]?(?:me|this)|(?:\b|_)(?:your|dummy|fake)[_ -]|x{6}|\*{3}|\.\.\."
 )
 _REFERENCE = re.compile(
-    rb"\$[{(]|\$[A-Z_][A-Z_0-9]*$|\$[a-z_]+$|\{\{|\{[\w.]*\}|%\(|%[\w]+%$|%[srd]$|<[\w -]+>$|~?\.{0,2}/[a-z._/-]+$|\w+://"
+    rb"\$[{(]|\$[A-Z_][A-Z_0-9]*$|\$[a-z_]+$|\{\{|\{[\w.]*\}|%\(|%\w+%$|(?:\w*_)?%[srd]$|<[\w -]+>$|~?\.{0,2}/[a-z._/-]+$|\w+://"
 )
 _CODE = re.compile(rb"[*&!(\[{-]*[A-Za-z_][\w.]*(?:[(\[<].*|(?:\.|->|::|\?\.)[A-Za-z_]+\d{0,3}[!?]?)$")
-_WORDS = re.compile(rb"(?:[A-Z]?[a-z]{2,}+\d{0,3}+|[A-Z]{2,}+\d{0,3}+(?![a-z])|[_./:-]++(?:[a-z]?\d{1,4}+\b)?)++")
+_WORDS = re.compile(
+    rb"(?:(?:[A-Z][a-z]++|[a-z]{2,}+|[A-Z]{2,}(?![a-z]))\d{0,5}+|[_./:=-]++(?:[a-z]?\d{1,4}+(?![A-Za-z]))?)++"
+)
+_LETTER = re.compile(rb"[A-Za-z]")
 _ABOUT_SECRETS = re.compile(rb"(?i)[a-z _.:-]*(?:pass|pwd|secret|token|key)[a-z _.:-]*|none|null|true|false|string")
 
 # Group 1 of each is a secret, unless it is a stand-in or a reference to one.
@@ -43,7 +50,7 @@ _POSITIONS = (
     rb"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?\\*["']?[^\s:]*:([^\s"'\\]{4,})""",
     rb"""\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p\\*["']?([^\s"'\\]{4,})""",
     rb"""\b(?:sshpass|docker login|redis-cli)\b[^\n]{0,200}? -[pa] +\\*["']?([^\s"'\\]{6,})""",
-    rb"""(?i:\bidentified by|\b(?:user|role)\b[^\n']{1,60} password) '([^'\n]{4,})'""",
+    rb"""(?i:\b(?:user|role|grant)\b[^\n]{1,80}? (?:identified by|password)) '([^'\n]{4,})'""",
     rb"""(?i:\bcookie:[^\n]{0,300}?(?:session|sess|sid)[\w.-]{0,10})=([\w.%+/=-]{16,})""",
 )
 
@@ -66,7 +73,7 @@ def is_stand_in(value: bytes) -> bool:
 
 def looks_random(value: bytes) -> bool:
     """Whether this is not made of words, as names, paths and numbers are."""
-    if b" " in value or value.isdigit() or len(set(value)) < 6:
+    if b" " in value or not _LETTER.search(value) or len(set(value)) < 6:
         return False
     if _WORDS.fullmatch(value) is None:
         return True
