@@ -18,7 +18,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _MASK = "\x01" * len(f"[REDACTED:{'0' * _DIGITS}]")
 _UNMASKED = re.compile(rb"[^\x01]+")
 _MAX_ROUNDS = 6
-# The first alternative consumes what only looks like an address: a URL's user, an SSH remote, an image for dense screens.
+# The first alternative consumes what only looks like an address: a URL's user, an SSH remote, logo@2x.png.
 _EMAIL = r"(?:://[\w.%+:-]*@|\bgit@|[\w.-]+@\dx\.\w+)|(?:\\[nrt])?([\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})"
 
 

@@ -39,11 +39,18 @@ _PREFIXED = rb"""\b(?:
 (?:AKIA|ASIA)[A-Z0-9]{16}\b
 |(?:sk-|[sr]k_(?:live|test)_|whsec_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xapp-|AIza|GOCSPX-|pypi-Ag)[\w-]{20,}
 |(?:gh[pousr]|hf|npm|gsk|r8|shp(?:at|ss|ca)|do[opr]_v1)_[A-Za-z0-9]{30,}
+|lsv2_(?:pt|sk)_\w{32,}
 |(?:hv[sb]|ya29)\.[\w-]{24,}(?:\.[\w-]{8,})*
 |SG\.[\w-]{16,}\.[\w-]{30,}
 |eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{16,}(?:\.[\w-]{16,})*
 |\d{8,10}:AA[\w-]{30,}
 )""".replace(b"\n", b"")
+# The shape of most keys, for vendors that no rule knows: a short lower-case prefix and a long random tail.
+_SHAPED = (
+    rb"(?:^|[^\w-])(?:sha\d+[=-][\w+/-]+"  # consumed first, so that no part of a lock file's digest is taken for a key
+    rb"|([a-z][a-z0-9]{1,11}[_-](?:[a-z]{2,12}[_-]){0,3}([\w-]{30,})))"
+)
+_IDENTIFIER = re.compile(rb"(?:call|chatcmpl|cmpl|file|id|msg|req|resp|run|srvtoolu|toolu|tooluse)[_-]")
 
 _PEM_HEADER = re.compile(rb"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _PEM_RUN = re.compile(rb"(?:[A-Za-z0-9+/=]|\\/)+")
@@ -55,7 +62,13 @@ _WORD = re.compile(rb"[\w+/-]{12,}={0,2}")
 def secret_spans(data: bytes) -> list[Span]:
     """Byte spans in no order; they may overlap. Raises `TimeoutError` if the scanner does not finish."""
     view = _ESCAPE.sub(_as_white_space, _COLOUR.sub(_as_white_space, data))
-    spans = [*_scanned_spans(view), *_prefixed_spans(view), *_pem_spans(view), *labelled_spans(view)]
+    spans = [
+        *_scanned_spans(view),
+        *_prefixed_spans(view),
+        *_shaped_spans(view),
+        *_pem_spans(view),
+        *labelled_spans(view),
+    ]
     if spans:  # a secret known by its label may stand elsewhere without one
         secrets = {view[start:end] for start, end in spans if looks_random(view[start:end])}
         spans += [word.span() for word in _WORD.finditer(view) if word[0] in secrets]
@@ -77,8 +90,10 @@ def _scanner() -> "Scanner":
 def _scanned_spans(view: bytes) -> Iterator[Span]:
     spaced = _FULL_STOP.sub(b" ", view.translate(_TO_SPACES) + b" ").replace(b"-BEGIN", b"      ")
     intact = view.replace(b"\0", b" ").replace(b"-BEGIN", b"      ")
+    # A key may hold slashes, or lie between them in a path.
+    views = dict.fromkeys([intact + b" ", spaced, spaced.replace(b"/", b" ")])
     for offset in range(0, max(len(view) - _OVERLAP_BYTES, 1), _WINDOW_BYTES - _OVERLAP_BYTES):
-        for text in (intact, spaced):
+        for text in views:
             # The leading space keeps a byte order mark from shifting the offsets.
             for finding in _scanner().scan(b" " + text[offset : offset + _WINDOW_BYTES], timeout=SCAN_TIMEOUT_SECONDS):
                 place = finding.location
@@ -88,15 +103,29 @@ def _scanned_spans(view: bytes) -> Iterator[Span]:
 
 
 @cache
-def _prefixed_rule() -> "re2._Regexp":
-    return re2.compile(_PREFIXED)
+def _rule(pattern: bytes) -> "re2._Regexp":
+    return re2.compile(pattern)
 
 
 def _prefixed_spans(view: bytes) -> Iterator[Span]:
-    for match in _prefixed_rule().finditer(view):
+    for match in _rule(_PREFIXED).finditer(view):
         is_key = match[0].startswith((b"AKIA", b"ASIA")) or looks_random(match[0][4:])
         if is_key and not is_stand_in(match[0]):
             yield match.span()
+
+
+def _shaped_spans(view: bytes) -> Iterator[Span]:
+    for match in _rule(_SHAPED).finditer(view):
+        key, tail = match.groups()
+        if tail and _is_scrambled(tail) and not _IDENTIFIER.match(key) and not is_stand_in(key):
+            yield match.span(1)
+
+
+def _is_scrambled(tail: bytes) -> bool:
+    """Whether the case of the letters keeps changing, as it does not in a hash, a UUID or a long name."""
+    changes = len(re.findall(rb"[a-z]\d*[A-Z]", tail))
+    in_words = sum(map(len, re.findall(rb"[a-z]{4,}|[_-]", tail)))
+    return changes >= len(tail) / 12 and in_words < len(tail) / 2 and looks_random(tail)
 
 
 def _pem_spans(view: bytes) -> Iterator[Span]:

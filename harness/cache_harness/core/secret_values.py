@@ -13,6 +13,7 @@ _LABEL = re.compile(
     _SECRET_WORD + rb"(?:_?\d{1,2}|_(?:prod|production|live|dev|staging|old|new|b64|base64))?(?:"
     rb"""\\*["']?,?\s+\\*["']?value\\*["']?[:=] *"""  # a name and a value as two fields
     rb"""|\\*["']?\]?(?:: *&?str(?:ing)? *=|[ \t]*(?::=|=>|=|:(?!:)))[ \t]*"""
+    rb"""(?:(?<= )[|>][+-]?[ \r]*\n\s+)?"""  # a YAML block
     rb"""|\\*["'], *|>| is:? +| +)"""
 )
 _NAME = re.compile(rb"[\w-]*")
@@ -46,7 +47,8 @@ _ABOUT_SECRETS = re.compile(rb"(?i)[a-z _.:-]*(?:pass|pwd|secret|token|key)[a-z 
 _POSITIONS = (
     rb"""://[^\s:/@"'\x01]*:([^\s/"'`]{3,})@[\w\[]""",
     rb"""://([\w-]{24,})(?::[\w-]*)?@\w""",
-    rb"""(?i:\bbearer|authorization\\*["']?\]? *[:=,]? *\\*["']?(?:basic|token|bot|api-?key|key)) +([\w.~+/|-]*[\w~+/-]=*)""",
+    rb"""(?i:\bbearer|authorization\\*["']?\]? *[:=,]? *\\*["']?(?:basic|token|bot|api-?key|key))"""
+    rb""" +([\w.~+/|-]*[\w~+/-]=*)""",
     rb"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?\\*["']?[^\s:]*:([^\s"'\\]{4,})""",
     rb"""\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p\\*["']?([^\s"'\\]{4,})""",
     rb"""\b(?:sshpass|docker login|redis-cli)\b[^\n]{0,200}? -[pa] +\\*["']?([^\s"'\\]{6,})""",
@@ -110,7 +112,10 @@ def _named_spans(view: bytes) -> Iterator[Span]:
 
 def _split_label(view: bytes, start: int, end: int) -> tuple[bytes, bytes]:
     """The whole name that ends in a telling word, and what links it to its value."""
-    before = _NAME.match(view[max(start - 40, 0) : start][::-1])
+    words = view[max(start - 40, 0) : start]
+    if words.lower().endswith((b"api ", b"access ", b"secret ")):  # as prose writes a name
+        words = words[:-1]
+    before = _NAME.match(words[::-1])
     after = _NAME.match(view, start, end)
     assert before and after  # the pattern also matches nothing
     return before[0][::-1] + after[0], view[after.end() : end]
