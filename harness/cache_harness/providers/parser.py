@@ -72,7 +72,10 @@ def identify(call: Call) -> tuple[WireApi, Model]:
         fix = "Log the request's `url`, or its whole body under `request`."
         raise UserError("this is not a request to a model API that we know", fix=fix)
     name = _model_name(model_in_url, str(field(body, "model") or field(body, "modelId", call.model)))
-    model = on_vllm(find_model(name, "vllm")) if field(body, "cache_salt") else find_model(name, api.usual_family)
+    is_salted = bool(field(body, "cache_salt"))
+    model = find_model(name, "vllm" if is_salted else api.usual_family)
+    if is_salted and (model.family == "other" or "//localhost" in call.url):  # else its maker may be serving it
+        model = on_vllm(model)
     return api, as_hosted(model, api.name, call.url, str(field(body, "anthropic_version", "")))
 
 
