@@ -52,7 +52,7 @@ _SHAPED = (
 )
 _IDENTIFIER = re.compile(rb"(?:call|chatcmpl|cmpl|file|id|msg|req|resp|run|srvtoolu|toolu|tooluse)[_-]")
 
-_PEM_HEADER = re.compile(rb"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
+_PEM_HEADER = re.compile(rb"---- ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _PEM_RUN = re.compile(rb"(?:[A-Za-z0-9+/=]|\\/)+")
 _PEM_FULL_LINE_BYTES = 32
 _PEM_GAP_BYTES = 160  # room for the headers of an encrypted key
