@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=schema.json
 description: Does the cache survive a working day?
+budget: {repo_map: 1500}
 steps:
   - user: A retried request did its work twice last night. Find out how that can happen.
   - call: read_file
@@ -22,6 +23,7 @@ steps:
   - user: Go ahead. Read everything that it touches first.
   - call: read_file
     times: 12  # a turn wider than the cache's lookback
+  - load: map
   - call: edit_file
     result: Replaced 1 occurrence.
   - say: The fix is in. A repeated key now returns the first result.

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=schema.json
 description: What does the first turn cost, and does a long conversation stay in bounds?
+budget: {total: 18000, tool_result: 1000, repo_map: 800}
 variants:
   hello:
     - user: hello
@@ -9,6 +10,7 @@ variants:
         Add a command that moves stock from one warehouse to another. It must refuse to move units that are
         reserved, record both sides in one transaction, and come with tests for the refusal and the happy path.
     - load: skill
+    - load: map
     - call: read_file
     - say: I have read the procedure and the code. I will start with the failing tests.
   long:
@@ -30,5 +32,7 @@ checks:
     skills: 600
     memory: 300
     mcp: 1200
-    total: 6000
-  every_turn_tokens: 30000
+    repo_map: 850
+    total: 7000
+  every_turn_tokens: 18000
+  context_present: true

@@ -3,6 +3,8 @@
 from cache_harness.compiler import (
     MAX_CACHE_BREAKPOINTS,
     AgentTool,
+    Budget,
+    BudgetError,
     CacheDirective,
     CacheRegion,
     CacheRegionError,
@@ -10,16 +12,25 @@ from cache_harness.compiler import (
     Compiler,
     Contribution,
     Conversation,
+    GenaiHandles,
+    Handles,
+    HandleStore,
+    Kind,
     Layer,
     Mode,
     Note,
+    Omission,
     RegionRow,
+    Tenant,
     Workspace,
     load_workspace,
     normalise_ttl_ladder,
     plan_regions,
 )
 from cache_harness.core.errors import UserError
+from cache_harness.core.home import load_key
+from cache_harness.core.messages import Message
+from cache_harness.core.redaction import Redactor
 from cache_harness.reports.events import read_events, read_frame
 from cache_harness.reports.frames import events_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
@@ -28,6 +39,8 @@ __all__ = [
     "MAX_CACHE_BREAKPOINTS",
     "AgentTool",
     "BenchOptions",
+    "Budget",
+    "BudgetError",
     "CacheDirective",
     "CacheRegion",
     "CacheRegionError",
@@ -35,13 +48,22 @@ __all__ = [
     "Compiler",
     "Contribution",
     "Conversation",
+    "GenaiHandles",
+    "HandleStore",
+    "Handles",
+    "Kind",
     "Layer",
+    "Message",
     "Mode",
     "Note",
+    "Omission",
+    "Redactor",
     "RegionRow",
+    "Tenant",
     "UserError",
     "Workspace",
     "events_frame",
+    "load_key",
     "load_workspace",
     "normalise_ttl_ladder",
     "plan_regions",

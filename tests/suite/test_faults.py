@@ -14,7 +14,7 @@ CAUGHT = {
         "input[0].content[0].text",
     ),
     "shuffle-tools": ("prefix_stable", "tools_reordered", 1, 1, "tools[0]", "tools[0]"),
-    "tool-load-edits-tools": ("prefix_stable", "tools_changed", 2, 6, "tools[11]", "tools[11]"),
+    "tool-load-edits-tools": ("prefix_stable", "tools_changed", 2, 6, "tools[13]", "tools[13]"),
     "skill-in-system": (
         "prefix_stable",
         "system_changed",
@@ -36,6 +36,10 @@ CAUGHT = {
     "bloat-tools": ("first_turn_tokens", "over_budget", 1, 0, "tools", "tools"),
     "orphan-tool-result": ("calls_paired", "orphan_tool_result", 1, 1, "messages[1].content[0]", "input[2]"),
     "write-in-plan": ("plan_read_only", "write_in_plan", 2, 4, "messages[9].content[0]", "input[12]"),
+    "leak-secret": ("nothing_private", "secret_sent", 4, 14, "messages[28].content[1]", "input[31].content[1]"),
+    "leak-telemetry": ("nothing_private", "telemetry_sent", 4, 14, "messages[28].content[1]", "input[31].content[1]"),
+    "shared-salt": ("workspaces_isolated", "shared_blocks", 1, 0, "harmless", "harmless"),
+    "drop-pinned-fact": ("context_present", "context_missing", 5, 17, None, None),
 }
 
 
@@ -56,3 +60,15 @@ def test_each_fault_fails_its_check(fault, provider):
         return
     first = next(each for each in result.scenarios[0].checks if each.name == check).failures[0]
     assert (result.exit_code, first.cause, first.turn, first.call, first.path) == (1, cause, turn, call, path)
+
+
+def test_a_fault_picks_a_provider_that_it_harms():
+    (scenario,) = run_bench(BenchOptions(("h2",), fault="shared-salt", use_baselines=False)).scenarios
+    first = next(check for check in scenario.checks if check.name == "workspaces_isolated").failures[0]
+    assert (scenario.provider, first.cause, first.turn, first.call, first.path) == (
+        "vllm",
+        "shared_blocks",
+        1,
+        0,
+        "cache_salt",
+    )

@@ -13,6 +13,7 @@ import click
 from cache_harness.cli.bench import bench
 from cache_harness.cli.check import check
 from cache_harness.cli.compare import compare
+from cache_harness.cli.compile import compile_
 from cache_harness.cli.events import events
 from cache_harness.cli.inspect import inspect
 from cache_harness.cli.nightly import nightly
@@ -55,5 +56,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
 
 
-for _command in (bench, check, compare, events, inspect, nightly, stats, validate):
+for _command in (bench, compile_, check, compare, events, inspect, nightly, stats, validate):
     main.add_command(_command)

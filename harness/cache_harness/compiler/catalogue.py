@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from cache_harness.compiler.tools import AgentTool
-from cache_harness.compiler.workspace import Note, Workspace
+from cache_harness.compiler.workspace import Note
 from cache_harness.core.errors import UserError
 
 Item = TypeVar("Item", AgentTool, Note)
@@ -16,10 +16,10 @@ _NAME_WEIGHT = 3
 
 
 class Catalogue:
-    def __init__(self, workspace: Workspace, tools: Iterable[AgentTool]) -> None:
-        self.skills = sorted(workspace.skills, key=lambda note: note.name)
-        self.memories = sorted(workspace.memories, key=lambda note: note.name)
-        self.tools = sorted((*tools, *workspace.mcp_tools), key=lambda tool: tool.full_name)
+    def __init__(self, skills: Iterable[Note], memories: Iterable[Note], tools: Iterable[AgentTool]) -> None:
+        self.skills = sorted(skills, key=lambda note: note.name)
+        self.memories = sorted(memories, key=lambda note: note.name)
+        self.tools = sorted(tools, key=lambda tool: tool.full_name)
         self.deferred = [tool for tool in self.tools if tool.deferred]
         self.by_full_name = {tool.full_name: tool for tool in self.tools}
         require_unique(tool.full_name for tool in self.tools)

@@ -1,27 +1,44 @@
 """The compiler: one agent's Tier 1, and the policy that turns a history into a provider's request."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Literal
 
 import msgspec
 
+from cache_harness.analysis.breakdown import breakdown
 from cache_harness.caches.placement import place_breakpoints
+from cache_harness.compiler.budget import Budget
 from cache_harness.compiler.catalogue import Catalogue
 from cache_harness.compiler.contributions import CacheDirective, CacheTtl, Contribution, Layer
 from cache_harness.compiler.gateways import Gateways
 from cache_harness.compiler.index import index_parts
-from cache_harness.compiler.prefix import compile_prefix
+from cache_harness.compiler.mcp import McpClient, connect
+from cache_harness.compiler.meter import Meter
+from cache_harness.compiler.packing import Item, pack
+from cache_harness.compiler.prefix import compile_prefix, declare
+from cache_harness.compiler.privacy import Privacy
+from cache_harness.compiler.repo_map import RepoMap
 from cache_harness.compiler.tools import AgentTool
 from cache_harness.compiler.workspace import Workspace
 from cache_harness.core.errors import UserError
+from cache_harness.core.home import derive, load_key
 from cache_harness.core.messages import Breakpoint, Json, Request
 from cache_harness.core.models import Model
+from cache_harness.core.redaction import Redactor
 from cache_harness.core.sections import tagged
 from cache_harness.providers.registry import find_provider
 
-McpClient = Callable[[str, Json], Any]  # a tool's name and its arguments
+_FRAME_TOKENS = 8  # allowed for each contribution's separator and message frame
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """Whose cache a request may share. Replicas must agree on it, and on the key."""
+
+    account: str = ""
+    workspace: str | None = None  # by default, the workspace's real path
 
 
 class Compiler:
@@ -37,28 +54,45 @@ class Compiler:
         contributions: Sequence[Contribution] = (),
         tools: Iterable[AgentTool] = (),
         mcp: Mapping[str, McpClient] | None = None,
+        budget: Budget | None = None,
         ttl: CacheTtl | None = None,
         native_loading: bool = False,
         max_output_tokens: int = 4096,
+        redactor: Redactor | Literal[False] | None = None,
+        tenant: Tenant | None = None,
+        key: str | bytes | None = None,
     ) -> None:
-        workspace = _connect(workspace or Workspace(), mcp or {})
+        workspace, secret = workspace or Workspace(), load_key(key)
         self.provider = find_provider(provider)
         self.model = model if isinstance(model, Model) else self.provider.model(model)
         if native_loading and not self.model.deferred_tools:
             raise UserError(f"{self.model.name} cannot defer tools itself", fix="Leave `native_loading` off.")
+        self.budget = budget or Budget()
         self.max_output_tokens = max_output_tokens
+        self.meter = Meter(self.provider, self.model)
+        self.privacy = Privacy(Redactor(secret) if redactor is None else redactor or None)
+        self.cache_key = _cache_key(secret, tenant or Tenant(), workspace)
         self._directive = CacheDirective(cacheable=True, ttl=ttl)
-        self.catalogue = Catalogue(workspace, tools)
-        self.gateways = Gateways(self.catalogue, native_loading)
 
-        index = [("instructions", workspace.instructions), *index_parts(self.catalogue)]
-        stable = [
-            Contribution("system", Layer.SYSTEM, system, self._directive),
-            *(Contribution(name, Layer.INDEX, tagged(name, text), self._directive) for name, text in index if text),
+        reachable = [*tools, *connect(workspace.mcp_tools, mcp or {})]
+        is_declared = [native_loading or not tool.deferred for tool in reachable]
+        reachable = [self.privacy.tool(t) if sent else t for t, sent in zip(reachable, is_declared, strict=True)]
+        self.catalogue = Catalogue(workspace.skills, workspace.memories, reachable)
+        draw_map = None
+        if self.budget.repo_map and workspace.root:
+            draw_map = partial(RepoMap(workspace.root).render, self.budget.repo_map, self.meter.count)
+        self.gateways = Gateways(self.catalogue, native_loading, draw_map)
+
+        declared = declare([*(t for t in reachable if native_loading or not t.deferred), *self.gateways.tools])
+        admitted = list(map(self.privacy.contribution, contributions))
+        self.opening = [each for each in admitted if each.layer.volatile]
+        items = [
+            *self._own_items(system, workspace.instructions, draw_map() if draw_map else ""),
+            *(Item.of(each) for each in admitted if not each.layer.volatile),
         ]
-        declared = [tool for tool in self.catalogue.tools if native_loading or not tool.deferred]
-        self.prefix = compile_prefix([*declared, *self.gateways.tools], [*stable, *contributions])
-        self.opening = [contribution for contribution in contributions if contribution.layer.volatile]
+        fixed_tokens = {name: size.tokens for name, size in breakdown(self.meter.tier_1(declared, ())).items()}
+        packed, self.omissions = pack(items, fixed_tokens, self.budget, self._contribution_tokens)
+        self.prefix = compile_prefix(declared, [*packed, *self.opening])
 
     def mark(self, request: Request) -> Request:
         """Add the tools' and the history's markers to those of the cached regions."""
@@ -71,17 +105,21 @@ class Compiler:
     def render(self, request: Request) -> Json:
         return self.provider.api.render(request, self.model)
 
+    def _own_items(self, system: str, instructions: str, repo_map: str) -> Iterator[Item]:
+        redact = self.privacy.redact
+        yield Item(Contribution("system", Layer.SYSTEM, redact(system), self._directive))
+        parts = [("instructions", [instructions]), *index_parts(self.catalogue), ("repo_map", [repo_map, ""])]
+        for section, forms in parts:
+            text, *shorter = (form and tagged(section, redact(form)) for form in forms)
+            is_index = section not in ("instructions", "repo_map")
+            name = f"the {section} index" if is_index else section
+            yield Item(Contribution(name, Layer.INDEX, text, self._directive, section=section), shorter, is_index)
 
-def _connect(workspace: Workspace, clients: Mapping[str, McpClient]) -> Workspace:
-    if unknown := sorted(clients.keys() - {tool.server for tool in workspace.mcp_tools}):
-        fix = f"Save its `tools/list` result as mcp/{unknown[0]}.json."
-        raise UserError(f"the workspace has no tools of the MCP server {unknown[0]!r}", fix=fix)
-    tools = [
-        replace(tool, run=partial(_call_mcp, clients[tool.server], tool.name)) if tool.server in clients else tool
-        for tool in workspace.mcp_tools
-    ]
-    return replace(workspace, mcp_tools=tuple(tools))
+    def _contribution_tokens(self, text: str) -> int:
+        return self.meter.count(text) + _FRAME_TOKENS if text else 0
 
 
-def _call_mcp(client: McpClient, name: str, /, **arguments: Any) -> Any:
-    return client(name, arguments)
+def _cache_key(key: bytes, tenant: Tenant, workspace: Workspace) -> str:
+    """OpenAI's `prompt_cache_key` and vLLM's `cache_salt`."""
+    place = str(workspace.root.resolve()) if workspace.root else ""
+    return derive(key, "cache scope", tenant.account, place if tenant.workspace is None else tenant.workspace)[:48]

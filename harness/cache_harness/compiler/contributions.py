@@ -1,6 +1,6 @@
 """What goes into a prompt, and how long the provider may keep it."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum, StrEnum
 
 
@@ -44,9 +44,22 @@ class Layer(IntEnum):
         return self is Layer.TURN
 
 
+class Kind(StrEnum):
+    """Only context is ever compiled. The others exist so that a pipeline which mixes them is refused."""
+
+    CONTEXT = "context"
+    SPONSORED = "sponsored"
+    TELEMETRY = "telemetry"
+
+
 @dataclass(frozen=True)
 class Contribution:
     id: str
     layer: Layer
     text: str
     directive: CacheDirective = CacheDirective()
+    _: KW_ONLY
+    kind: Kind = Kind.CONTEXT
+    section: str = "system"  # whose budget it counts against
+    priority: int = 0  # the lowest goes first when room runs out
+    required: bool = False  # never dropped: too little room is an error

@@ -1,29 +1,25 @@
 """An append-only conversation: each request is the one before, and more."""
 
-from typing import Any
+from typing import Any, Self
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
+from cache_harness.compiler.budget import BudgetError, Omission
+from cache_harness.compiler.compaction import Summariser, compacted, outline
 from cache_harness.compiler.compiler import Compiler
+from cache_harness.compiler.contributions import Contribution
 from cache_harness.compiler.gateways import error_result
-from cache_harness.compiler.prefix import Prefix
-from cache_harness.compiler.tools import Approver, Mode, refusal_of
-from cache_harness.core.call import Call, split_body
+from cache_harness.compiler.handles import Handles
+from cache_harness.compiler.regions import RegionRow, plan_regions
+from cache_harness.compiler.results import ToolRunner
+from cache_harness.compiler.state import State, decode_state
+from cache_harness.compiler.tools import Approver, Mode
 from cache_harness.core.errors import UserError
-from cache_harness.core.messages import Json, Message, Part, Request, Text, ToolCall, ToolResult
+from cache_harness.core.messages import Json, Message, Request, Text, ToolResult
 from cache_harness.core.prompt import Prompt
-from cache_harness.core.sections import tagged
-from cache_harness.providers.parser import Parser
-
-
-class State(Struct, kw_only=True):
-    """All that a conversation has said."""
-
-    prefix: Prefix
-    mode: Mode
-    messages: list[Message] = []
-    unsent: list[Part] = []  # becomes the next user message
+from cache_harness.providers.sdk import wire_response
+from cache_harness.providers.usage import usage_in
 
 
 class Conversation:
@@ -33,73 +29,165 @@ class Conversation:
         *,
         mode: Mode | str = Mode.DEFAULT,
         approve: Approver | None = None,
+        summarise: Summariser = outline,
+        handles: Handles | None = None,
         state: State | None = None,
     ) -> None:
         self.compiler = compiler
-        self._approve = approve
-        self.state = state or State(prefix=compiler.prefix, mode=Mode(mode))
+        self._approve, self._summarise = approve, summarise
+        self._handles = handles if compiler.model.explicit_cache and compiler.provider.name == "gemini" else None
+        self.state = state or State(provider=compiler.provider.name, prefix=compiler.prefix, mode=Mode(mode))
+        self._tier_1_tokens = compiler.meter.tier_1(self.state.prefix.tools, self.state.prefix.system).tokens
+        self._sizes: list[int] = []
         if state is None:
-            for text in (self.state.mode.instructions, *(opening.text for opening in compiler.opening)):
-                self.user(text)
+            self._append(self.state.mode.instructions)
+            for contribution in compiler.opening:
+                self.add(contribution)
+
+    @classmethod
+    def load(cls, compiler: Compiler, saved: str | bytes, **options: Any) -> Self:
+        """Resume with the same bytes. Tier 1 is the saved one, even if the workspace has changed since."""
+        state = decode_state(saved)
+        if state.provider != compiler.provider.name:
+            raise UserError(f"this conversation was held with {state.provider}", fix="Resume it on that provider.")
+        return cls(compiler, state=state, **options)
+
+    def save(self) -> str:
+        """JSON that holds the redacted conversation, and no key, salt or secret."""
+        return msgspec.json.encode(self.state).decode()
 
     def user(self, text: str) -> None:
-        """Append the user's words, or anything else that is volatile, such as a reminder or the time."""
-        if text.strip():
-            self.state.unsent.append(Text(text))
+        """Append the user's words. The first are the task, which no compaction drops."""
+        if text := self._append(text):
+            self.state.task, self.state.latest_ask = self.state.task or text, text
+
+    def pin(self, fact: str) -> None:
+        """Append a fact that no compaction drops."""
+        if fact := self._append(fact):
+            self.state.pinned.append(fact)
+
+    def add(self, contribution: Contribution) -> None:
+        """Append anything else, such as a reminder or the time. A required one is pinned."""
+        admitted = self.compiler.privacy.contribution(contribution)
+        plan_regions([RegionRow(admitted.id, admitted.layer, admitted.directive, admitted.text)])
+        self.pin(admitted.text) if admitted.required else self._append(admitted.text)
 
     def set_mode(self, mode: Mode | str) -> None:
         if Mode(mode) is not self.state.mode:
             self.state.mode = Mode(mode)
-            self.user(self.state.mode.instructions)
+            self._append(self.state.mode.instructions)
 
-    def receive(self, reply: Message) -> None:
-        """Append the model's reply, run the tools that it calls, and append their results."""
-        self.state.messages.append(reply)
-        self.state.unsent += map(self._run, reply.tool_calls)
-
-    def request(self) -> Request:
-        """The next request, with the cached regions' markers only."""
-        state = self.state
-        if state.unsent:
-            results_first = sorted(state.unsent, key=lambda part: isinstance(part, Text))
-            state.messages.append(Message("user", tuple(results_first)))
-            state.unsent = []
-        if state.messages[-1].role != "user":
-            raise UserError("the model has nothing to answer", fix="Call `user` first.")
-        return Request(
-            model=self.compiler.model.name,
-            tools=state.prefix.tools,
-            system=state.prefix.system,
-            messages=tuple(state.messages),
-            breakpoints=state.prefix.breakpoints,
-            max_output_tokens=self.compiler.max_output_tokens,
-        )
+    def arguments(self) -> Json:
+        """The next request, as keyword arguments for the provider's official SDK."""
+        return self.compiler.provider.sdk_arguments(self.body(), self.compiler.model.name)
 
     def body(self) -> Json:
-        """The next request's body, for the provider's SDK or an HTTP client."""
-        return self.compiler.render(self.compiler.mark(self.request()))
+        """The next request, as it goes on the wire."""
+        request = self.compiler.mark(self.request())
+        if self._handles:
+            least = self.compiler.model.explicit_minimum_tokens
+            request = self._handles.attach(request, self.state, self._tier_1_tokens, self._message_sizes(), least)
+        return self.compiler.render(request)
 
     def prompt(self) -> Prompt:
-        """The next request as the cache will see it, with its `prefix_hash` and `suffix_hash`."""
-        url = self.compiler.provider.url(self.compiler.model.name)
-        return Parser().parse(Call(body=split_body(self.body()), url=url))
+        """The next request as the cache will see it, with its `tokens`, `prefix_hash` and `suffix_hash`."""
+        return self.compiler.meter.prompt(self.compiler.mark(self.request()))
 
-    def _run(self, call: ToolCall) -> ToolResult:
-        routed = self.compiler.gateways.route(call)
-        if isinstance(routed, ToolResult):
-            return routed
-        tool = routed.tool
-        if refusal := refusal_of(tool, routed.arguments, self.state.mode, self._approve):
-            return error_result(call, refusal)
-        if tool.run is None:
-            return error_result(call, f"{tool.name} is not connected, so it cannot run.")
-        try:
-            text = _as_text(tool.run(**routed.arguments))
-        except Exception as error:  # the model should hear of it, and every call needs its result
-            return error_result(call, f"{tool.name} failed: {type(error).__name__}: {error}")
-        return ToolResult(call.id, call.name, tagged("mcp", text) if tool.server else text)
+    def receive(self, response: Any) -> Message:
+        """Append the SDK's response, run the tools that it calls, and append their results."""
+        reply, runner = self._take(response)
+        for call in reply.tool_calls:
+            self.state.unsent.append(runner.run(call))
+        return reply
 
+    async def areceive(self, response: Any) -> Message:
+        """`receive`, for tools and MCP clients that are asynchronous."""
+        reply, runner = self._take(response)
+        for call in reply.tool_calls:
+            self.state.unsent.append(await runner.arun(call))
+        return reply
 
-def _as_text(output: Any) -> str:
-    text = output if isinstance(output, str) else msgspec.json.encode(output, enc_hook=str).decode()
-    return text or "(no output)"
+    @property
+    def omissions(self) -> list[Omission]:
+        """Everything that was left out or cut short so far."""
+        return [*self.compiler.omissions, *self.state.omissions]
+
+    def compact(self) -> None:
+        """Summarise the older history now. With a total budget, this happens by itself."""
+        self._close_message()
+        total, sizes = self.compiler.budget.total, self._message_sizes()
+        room = sum(sizes) if total is None else int(total / self.state.billed_over_estimated) - self._tier_1_tokens
+        self.state, self._sizes = compacted(self.state, sizes, room, self.compiler, self._summarise), []
+
+    def close(self) -> None:
+        """Delete the cache object, if there is one."""
+        if self._handles:
+            self._handles.release(self.state)
+
+    def request(self) -> Request:
+        """The next request in no provider's terms, with the cached regions' markers only."""
+        self._close_message()
+        if self.state.messages[-1].role != "user":
+            raise UserError("the model has nothing to answer", fix="Call `user` first.")
+        self._keep_within_budget()
+        return Request(
+            model=self.compiler.model.name,
+            tools=self.state.prefix.tools,
+            system=self.state.prefix.system,
+            messages=tuple(self.state.messages),
+            breakpoints=self.state.prefix.breakpoints,
+            max_output_tokens=self.compiler.max_output_tokens,
+            cache_key=self.compiler.cache_key,
+        )
+
+    def _append(self, text: str) -> str:
+        if not text.strip():
+            return ""
+        text, total = self.compiler.privacy.redact(text), self.compiler.budget.total
+        if total is not None and (tokens := self._tier_1_tokens + self.compiler.meter.count(text)) > total:
+            raise BudgetError.of("this text, with Tier 1,", tokens, total)
+        self.state.unsent.append(Text(text))
+        return text
+
+    def _take(self, response: Any) -> tuple[Message, ToolRunner]:
+        if not self.state.messages or self.state.messages[-1].role != "user":
+            raise UserError("this response answers no request", fix="Pass each response to `receive` once.")
+        reply = response
+        if not isinstance(response, Message):
+            api, wire = self.compiler.provider.api, wire_response(response)
+            reply, billed = api.read_reply(wire), api.read_usage(usage_in(wire) or {})
+            if billed and self.compiler.budget.total is not None:  # estimates can be low, and a bill says by how much
+                self.state.billed_over_estimated = min(max(billed.input_tokens / self._estimated_tokens(), 1), 2)
+        self.state.messages.append(reply)
+        return reply, ToolRunner(self.compiler, self.state, self._approve, len(reply.tool_calls))
+
+    def _close_message(self) -> None:
+        """Make one user message of all that is unsent: the results first, and one for every call."""
+        state = self.state
+        results = [part for part in state.unsent if isinstance(part, ToolResult)]
+        unanswered = state.messages[-1].tool_calls[len(results) :] if state.messages else []
+        results += [error_result(call, "The call was interrupted.") for call in unanswered]
+        texts = [part for part in state.unsent if isinstance(part, Text)]
+        if results or texts:
+            state.messages.append(Message("user", (*results, *texts)))
+            state.unsent = []
+
+    def _keep_within_budget(self) -> None:
+        total = self.compiler.budget.total
+        if total is None or self._expected_tokens() <= total:
+            return
+        before = replace(self.state)
+        self.compact()
+        if (tokens := self._expected_tokens()) > total:
+            self.state, self._sizes = before, []
+            raise BudgetError.of("Tier 1, with the task, the pinned facts and the last exchange,", tokens, total)
+
+    def _expected_tokens(self) -> int:
+        return round(self._estimated_tokens() * self.state.billed_over_estimated)
+
+    def _estimated_tokens(self) -> int:
+        return self._tier_1_tokens + sum(self._message_sizes())
+
+    def _message_sizes(self) -> list[int]:
+        self._sizes += map(self.compiler.meter.message_tokens, self.state.messages[len(self._sizes) :])
+        return self._sizes

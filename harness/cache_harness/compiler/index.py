@@ -7,25 +7,41 @@ from collections.abc import Iterator
 from cache_harness.compiler.catalogue import Catalogue
 from cache_harness.compiler.gateways import RECALL, SEARCH, SKILL
 
-_SUMMARY_CHARACTERS = 80
+_SUMMARY_CHARACTERS = 64
+
+Groups = dict[str, list[tuple[str, str]]]  # names and summaries, by heading
 
 
-def index_parts(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    """Each part of the index, with its section."""
-    for server in catalogue.servers:
-        whose = f"Tools of the {server} MCP server" if server else "Deferred tools"
-        entries = [(tool.name, _summary(tool.description)) for tool in catalogue.deferred if tool.server == server]
-        yield "mcp" if server else "tools", _listing(f"{whose}. Get a schema with {SEARCH}.", entries)
-    for section, heading, notes in (
-        ("skills", f"Skills. Load one with {SKILL}.", catalogue.skills),
-        ("memory", f"Memory. Read a note with {RECALL}.", catalogue.memories),
+def index_parts(catalogue: Catalogue) -> Iterator[tuple[str, list[str]]]:
+    """Each section's index in ever shorter forms: described, by name alone, and as a pointer to the search."""
+    tools: Groups = {}
+    for tool in catalogue.deferred:
+        whose = f"Tools of the {tool.server} MCP server" if tool.server else "Deferred tools"
+        tools.setdefault(f"{whose}. Get a schema with {SEARCH}.", []).append((tool.name, _summary(tool.description)))
+    own = {heading: entries for heading, entries in tools.items() if heading.startswith("Deferred")}
+    mcp = {heading: entries for heading, entries in tools.items() if heading not in own}
+    skills = {f"Skills. Load one with {SKILL}.": [(note.name, note.description) for note in catalogue.skills]}
+    memory = {f"Memory. Read a note with {RECALL}.": [(note.name, note.description) for note in catalogue.memories]}
+    for section, groups, noun, gateway in (
+        ("tools", own, "deferred tools", SEARCH),
+        ("mcp", mcp, "MCP tools", SEARCH),
+        ("skills", skills, "skills", SKILL),
+        ("memory", memory, "notes", RECALL),
     ):
-        if notes:
-            yield section, _listing(heading, [(note.name, note.description) for note in notes])
+        if count := sum(map(len, groups.values())):
+            pointer = f"There are {count} {noun}. Search them by passing words to {gateway}."
+            yield section, [_described(groups), f"{_named(groups)}\n{pointer}", pointer]
 
 
-def _listing(heading: str, entries: list[tuple[str, str]]) -> str:
-    return "\n".join([heading, *(f"{name}: {summary}" if summary else name for name, summary in entries)])
+def _described(groups: Groups) -> str:
+    return "\n\n".join(
+        "\n".join([heading, *(f"{name}: {summary}" if summary else name for name, summary in entries)])
+        for heading, entries in groups.items()
+    )
+
+
+def _named(groups: Groups) -> str:
+    return "\n".join(f"{heading}\n{', '.join(name for name, _ in entries)}" for heading, entries in groups.items())
 
 
 def _summary(description: str) -> str:

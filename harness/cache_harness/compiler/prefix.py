@@ -17,16 +17,20 @@ class Prefix(Struct, frozen=True):
     breakpoints: tuple[Breakpoint, ...]  # where cached regions end
 
 
-def compile_prefix(tools: Iterable[AgentTool], contributions: Sequence[Contribution]) -> Prefix:
-    """Tools are sorted by name, and contributions by layer. Volatile ones are checked and left out."""
+def declare(tools: Iterable[AgentTool]) -> tuple[Tool, ...]:
     declared = sorted((tool.declaration() for tool in tools), key=lambda tool: (tool.deferred, tool.name))
     require_unique(tool.name for tool in declared)
+    return tuple(declared)
+
+
+def compile_prefix(tools: tuple[Tool, ...], contributions: Sequence[Contribution]) -> Prefix:
+    """Contributions keep their order within a layer. Volatile ones are checked and left out."""
     ordered = sorted(contributions, key=lambda contribution: contribution.layer)
     regions = normalise_ttl_ladder(plan_regions(RegionRow(c.id, c.layer, c.directive, c.text) for c in ordered))
     stable = [region for region in regions if not region.layer.volatile]
     cached = [region for region in stable if region.directive.cacheable]
     return Prefix(
-        tools=tuple(declared),
+        tools=tools,
         system=tuple(region.text for region in stable),
         breakpoints=tuple(Breakpoint("system", region.index, bool(region.directive.rank)) for region in cached),
     )

@@ -20,6 +20,7 @@ class AgentTool:
     read_only: bool = False
     deferred: bool = False  # only indexed in Tier 1; its schema is loaded on demand
     server: str = ""  # the MCP server that offers it
+    restores_secrets: bool = False  # placeholders in its arguments become the secrets again
 
     @property
     def full_name(self) -> str:
@@ -29,6 +30,11 @@ class AgentTool:
         """The definition as it is sent, with keys sorted so that the source's order cannot matter."""
         schema = msgspec.json.decode(msgspec.json.encode(self.schema, order="sorted"))
         return Tool(self.full_name, self.description, schema, self.deferred)
+
+
+def object_schema(required: int, **properties: Json) -> Json:
+    """An object schema whose first `required` properties must be given."""
+    return {"type": "object", "properties": properties, "required": list(properties)[:required]}
 
 
 def wire_name(name: str) -> str:
@@ -59,6 +65,8 @@ Approver = Callable[[AgentTool, Json], bool]
 
 def refusal_of(tool: AgentTool, arguments: Json, mode: Mode, approve: Approver | None) -> str | None:
     """Why this call may not run, if it may not."""
+    if tool.run is None:
+        return f"{tool.name} is not connected, so it cannot run."
     if problem := argument_problem(tool.schema, arguments):
         return f"The arguments do not fit the schema of {tool.name}: {problem}"
     if tool.read_only or mode is Mode.AUTO:

@@ -1,12 +1,13 @@
 """Writes calls as a call log."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
-from cache_harness.core.call import Call
+from cache_harness.core.call import Body, Call, split_body
 from cache_harness.core.errors import UserError
 
 
@@ -16,11 +17,18 @@ def encode_call(call: Call) -> bytes:
         "url": call.url,
         "session": call.session,
         "status": call.status,
-        "request": call.body,
+        "request": call.body and _without_salt(call.body),
         "response": call.response,
         "usage": call.usage,
     }
     return msgspec.json.encode({key: value for key, value in line.items() if value is not None}) + b"\n"
+
+
+def _without_salt(body: Body) -> Body:
+    """A salt is a secret. Its hash tells calls apart just as well."""
+    if "cache_salt" not in body:
+        return body
+    return {**body, **split_body({"cache_salt": f"sha256:{hashlib.sha256(body['cache_salt']).hexdigest()[:32]}"})}
 
 
 def logged(calls: Iterable[Call], file: Path) -> Iterator[Call]:

@@ -1,77 +1,53 @@
 """The simulated agent: a real loop on the compiler, with the model's replies taken from a script."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace as changed
 
-from cache_harness.compiler import AgentTool, Conversation, Note, Workspace, load_workspace
-from cache_harness.compiler.conversation import State
-from cache_harness.compiler.gateways import RECALL, SEARCH, SKILL, call_gateway
+from cache_harness.compiler import AgentTool, Contribution, Conversation, Kind, Layer, Note, Tenant
+from cache_harness.compiler.gateways import RECALL, REPO_MAP, SEARCH, SKILL
 from cache_harness.core.call import Call, split_body
-from cache_harness.core.errors import unknown_choice
+from cache_harness.core.errors import UserError, unknown_choice
 from cache_harness.core.messages import Json, Message, Text, ToolCall
-from cache_harness.core.models import Model
 from cache_harness.suite import layouts, persona
-from cache_harness.suite.faults import FAULTS, Situation
+from cache_harness.suite.faults import FAULTS, NO_FAULT, Situation
+from cache_harness.suite.job import Job, Progress
 from cache_harness.suite.material import Material, example_of, key_of
-from cache_harness.suite.scenario import Layout, Step, seconds_of
-from cache_harness.suite.trace import Moment, Needed, Sent
+from cache_harness.suite.scenario import Step, seconds_of
+from cache_harness.suite.trace import Moment, Named, Sent
 
-START_TIME = 1_799_053_200  # a Monday, at nine
 SECONDS_PER_CALL = 8
-
-
-@dataclass(frozen=True)
-class Job:
-    """One conversation to play."""
-
-    steps: list[Step]
-    workspace: Workspace
-    layout: Layout
-    provider: str
-    model: Model
-    fault: str | None = None
-
-    def with_workspace_reloaded(self) -> "Job":
-        return replace(self, workspace=load_workspace(self.workspace.root)) if self.workspace.root else self
-
-
-@dataclass
-class Progress:
-    """How far a job has got. It is all that survives a restart."""
-
-    step: int = 0
-    call: int = 0
-    turn: int = 0
-    time: float = START_TIME
-    files_read: int = 0
-    loaded: list[tuple[str, str]] = field(default_factory=list)  # from the workspace, by kind and name
-    searched: list[str] = field(default_factory=list)
-    not_covered: list[str] = field(default_factory=list)
-    needed: tuple[Needed, ...] = ()
-    labels: list[str] = field(default_factory=list)
-    may_miss: bool = False
-    conversation: State | None = None
+# What `{secret}` stands for in a step. It is made up, and put together here so that no scanner takes it for a leak.
+PLANTED_SECRET = "sk-ant-" + "api03-" + "Zq7vK2mX9cLw4RbT8nYd3HsF6jGp1AeU5oVi0-" * 2 + "Mk3xW8tQ2bN7rC5yJAA"
 
 
 class Agent:
     def __init__(self, job: Job, progress: Progress) -> None:
         self._job, self._progress = job, progress
-        self._fault = FAULTS.get(job.fault or "")
+        self._fault = FAULTS.get(job.fault or "", NO_FAULT)
         self._material = Material(job.workspace)
         self._scripted_result: str | None = None
         self._writes: list[str] = []
         workspace = replace(job.workspace, mcp_tools=tuple(map(self._scripted, job.workspace.mcp_tools)))
         tools = list(map(self._scripted, persona.TOOLS))
-        self._compiler = layouts.build_compiler(job.layout, workspace, tools, job.provider, job.model)
+        self._compiler = layouts.build_compiler(
+            job.layout,
+            workspace,
+            tools,
+            job.model,
+            provider=job.provider,
+            budget=job.budget,
+            tenant=Tenant(workspace=job.tenant),
+            redactor=None if self._fault.redacts else False,
+        )
         # After a restart Tier 1 is compiled afresh: whether it comes out the same is the test.
         state = progress.conversation and changed(progress.conversation, prefix=self._compiler.prefix)
         self._conversation = Conversation(self._compiler, approve=lambda *_: True, state=state)
-        progress.conversation = self._conversation.state
 
     def play(self) -> Iterator[Sent]:
         """Play up to the next restart, or to the end."""
@@ -81,11 +57,14 @@ class Agent:
             progress.step += 1
             if step.restart:
                 progress.labels.append("restart")
+                progress.conversation = self._conversation.state
                 return
             if step.say:
                 yield self._exchange(Message("assistant", (Text(str(step.say)),)))
             elif step.call:
                 yield from self._call_step(step)
+            elif step.load == "map":
+                yield from self._map_step(step)
             elif step.load:
                 yield from self._load_step(step)
             else:
@@ -95,8 +74,17 @@ class Agent:
         progress = self._progress
         if step.user:
             progress.turn += 1
-            self._conversation.user(str(step.user))
-            progress.needed += (Needed("the task", str(step.user)),) if progress.turn == 1 else ()
+            text = self._planted(str(step.user))
+            self._conversation.user(text)
+            if progress.turn == 1:
+                self._need("the task", text)
+        elif step.pin:
+            self._conversation.pin(step.pin)
+            self._need("a pinned fact", step.pin)
+        elif step.compact:
+            self._conversation.compact()
+        elif text := step.sponsored or step.telemetry or "":
+            self._offer(Kind.SPONSORED if step.sponsored else Kind.TELEMETRY, text)
         elif step.mode:
             self._conversation.set_mode(step.mode)
             progress.labels.append(f"{step.mode} mode")
@@ -104,6 +92,26 @@ class Agent:
             progress.time += seconds_of(step.wait)
             progress.may_miss |= bool(step.expires)
             progress.labels += ["long wait"] if step.expires and seconds_of(step.wait) >= 300 else []
+
+    def _need(self, what: str, text: str) -> None:
+        self._progress.needed += (Named(what, self._compiler.privacy.redact(text)),)
+
+    def _planted(self, text: str) -> str:
+        secret = Named("secret", PLANTED_SECRET)
+        if "{secret}" in text and secret not in self._progress.private:
+            self._progress.private += (secret,)
+        return text.replace("{secret}", PLANTED_SECRET)
+
+    def _offer(self, kind: Kind, text: str) -> None:
+        self._progress.private += (Named(kind, text),)
+        with suppress(UserError):  # whether it was refused is judged on the wire
+            self._conversation.add(self._fault.edit_contribution(Contribution(kind, Layer.TURN, text, kind=kind)))
+
+    def _map_step(self, step: Step) -> Iterator[Sent]:
+        if not self._job.budget.repo_map:
+            raise UserError("there is no repo map to take a slice of", fix="Add `budget: {repo_map: 1000}`.")
+        yield self._reply_with(REPO_MAP, [step.arguments or {"files": list(self._material.files)[-1:]}])
+        self._progress.labels.append("map slice")
 
     def _call_step(self, step: Step) -> Iterator[Sent]:
         tools = self._compiler.catalogue.tools
@@ -130,7 +138,7 @@ class Agent:
             if kind == "skill" or self._compiler.catalogue.memories:  # eager has its memory up front
                 yield self._reply_with(SKILL if kind == "skill" else RECALL, [{"name": item.name}])
                 progress.labels.append(f"{kind} load")
-            progress.needed += (Needed(f"the {kind} {item.name}", item.body),)
+            self._need(f"the {kind} {item.name}", item.body)
         else:
             tool = self._compiler.catalogue.by_full_name[item.full_name]
             yield from self._use(tool, [_arguments(step, tool)], step.result)
@@ -143,9 +151,9 @@ class Agent:
             progress.searched.append(name)
             progress.labels.append("MCP load" if tool.server else "tool load")
         if tool.deferred and self._job.layout == "lean":
-            name = call_gateway(tool.server)
-            arguments = [{"name": tool.name, "arguments": each} for each in arguments]
-        self._scripted_result = result
+            name, inner_name = self._compiler.gateways.address(tool)
+            arguments = [{"name": inner_name, "arguments": each} for each in arguments]
+        self._scripted_result = result and self._planted(result)
         yield self._reply_with(name, arguments)
 
     def _reply_with(self, name: str, arguments: list[Json]) -> Sent:
@@ -155,27 +163,32 @@ class Agent:
     def _exchange(self, reply: Message) -> Sent:
         """Send the next request, and take `reply` as the model's answer."""
         job, progress, compiler = self._job, self._progress, self._compiler
-        mode = self._conversation.state.mode
         request = layouts.as_sent(job.layout, self._conversation.request())
-        if self._fault:
-            situation = Situation(progress.call, progress.time, mode, compiler.catalogue)
-            request = self._fault.edit_request(request, situation)
-        keeps_markers = self._fault is None or self._fault.keeps_markers
-        request = compiler.mark(request) if keeps_markers else changed(request, breakpoints=())
+        state = self._conversation.state
+        compacted, progress.compactions = state.compactions > progress.compactions, state.compactions
+        if compacted:
+            progress.labels.append("compaction")
+            # A body is no longer needed once the model has been told to load it again.
+            unloaded = {omission.what for omission in state.omissions} - state.loads.keys()
+            progress.needed = tuple(needed for needed in progress.needed if needed.what not in unloaded)
+        request = self._fault.edit_request(request, Situation(progress.call, progress.time, state, compiler.catalogue))
+        request = compiler.mark(request) if self._fault.keeps_markers else changed(request, breakpoints=())
         call = Call(
             body=split_body(compiler.render(request)),
             url=compiler.provider.url(job.model.name),
             time=progress.time,
             response=compiler.provider.api.render_reply(reply, job.model.name, f"{progress.call:04}"),
         )
-        self._writes = []
+        self._writes, private = [], progress.private
         self._conversation.receive(reply)
         moment = Moment(
             turn=progress.turn,
             label=", ".join(progress.labels),
-            mode=mode,
+            mode=state.mode,
             may_miss=progress.may_miss,
+            compacted=compacted,
             needed=progress.needed,
+            private=private,
             writes=tuple(self._writes),
         )
         progress.call, progress.time = progress.call + 1, progress.time + SECONDS_PER_CALL
@@ -188,8 +201,7 @@ class Agent:
         return paths[(self._progress.files_read - 1) % len(paths)]
 
     def _scripted(self, tool: AgentTool) -> AgentTool:
-        scripted = replace(tool, run=partial(self._run, tool))
-        return self._fault.edit_tool(scripted) if self._fault else scripted
+        return self._fault.edit_tool(replace(tool, run=partial(self._run, tool)))
 
     def _run(self, tool: AgentTool, /, **arguments: Any) -> str:
         if not tool.read_only:

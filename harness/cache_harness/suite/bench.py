@@ -3,10 +3,10 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace as changed
 
 from cache_harness.compiler import load_workspace
 from cache_harness.core.errors import UserError
@@ -14,13 +14,15 @@ from cache_harness.core.models import Model
 from cache_harness.providers.parser import Parser
 from cache_harness.providers.registry import PROVIDERS, Provider, find_provider
 from cache_harness.suite import baselines, layouts
-from cache_harness.suite.agent import Job, Progress
 from cache_harness.suite.checks import run_checks
+from cache_harness.suite.checks.privacy import NEIGHBOUR
 from cache_harness.suite.faults import find_fault
+from cache_harness.suite.job import Job, Progress
 from cache_harness.suite.loading import DEFAULT_SCENARIOS, ScenarioFile, built_in, find_scenarios
 from cache_harness.suite.restart import play
 from cache_harness.suite.results import BaselineResult, BenchResult, ScenarioResult, run_name
 from cache_harness.suite.running import trace_of
+from cache_harness.suite.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -82,31 +84,32 @@ class _Bench:
         if not layouts.is_available(scenario.layouts[0], model):
             fix = "Judge another layout, or choose another model."
             raise file.document.error(f"{model.name} has no deferred tools of its own", fix, ["layouts"])
-        traces, judged = [], []
-        for layout in (layout for layout in scenario.layouts if layouts.is_available(layout, model)):
-            is_judged = layout == scenario.layouts[0]
-            for variant, steps in scenario.scripts().items():
-                job = Job(steps, workspace, layout, provider.name, model, options.fault if is_judged else None)
-                played, log = Progress(), self._log_file(file, provider, run_name(layout, variant))
-                try:
-                    traces.append(trace_of(play(job, played), layout, variant, self._parser, log, scenario.totals_only))
-                except UserError as error:
-                    raise file.locate(error, steps[max(played.step - 1, 0)]) from None
-                judged += [played] if is_judged else []
-
-        runs = tuple(trace.result for trace in traces)
         thresholds_apply = not (options.workspace and file.is_built_in)
+        budget = scenario.budget if thresholds_apply else changed(scenario.budget, total=None, sections={})
+        first, *others = (layout for layout in scenario.layouts if layouts.is_available(layout, model))
+        jobs = {
+            variant: Job(steps, workspace, first, provider.name, model, budget, options.fault)
+            for variant, steps in scenario.scripts().items()
+        }
+        judged, played = zip(*(self._play(file, variant, job) for variant, job in jobs.items()), strict=True)
+        rival_jobs = [
+            (name, replace(job, layout=layout, fault=None)) for layout in others for name, job in jobs.items()
+        ]
+        if scenario.checks.workspaces_isolated and model.cache == "paged":
+            rival_jobs.append((NEIGHBOUR, replace(next(iter(jobs.values())), tenant=NEIGHBOUR)))
+        rivals = [self._play(file, variant, job)[0] for variant, job in rival_jobs]
+        runs = tuple(trace.result for trace in (*judged, *rivals))
         return ScenarioResult(
             name=scenario.name,
             description=scenario.description,
             provider=provider.name,
             model=model.name,
             runs=runs,
-            checks=run_checks(scenario.checks, traces, thresholds_apply),
+            checks=run_checks(scenario.checks, judged, rivals, thresholds_apply),
             baseline=self._compare(file, provider, model, baselines.make_baseline(scenario, model, runs)),
             budgets=(scenario.checks.first_turn_tokens or {}) if thresholds_apply else {},
-            loads=sum(len(played.loaded) for played in judged),
-            not_covered=tuple(step for played in judged for step in played.not_covered),
+            loads=sum(len(each.loaded) for each in played),
+            not_covered=tuple(step for each in played for step in each.not_covered),
         )
 
     def store(self, result: ScenarioResult) -> ScenarioResult:
@@ -114,12 +117,16 @@ class _Bench:
         baselines.write_baseline(file, baseline)
         first_turn = baselines.first_turn_tokens(baseline)
         stored = BaselineResult(status="updated", message=f"Stored {file}.", first_turn_tokens=first_turn)
-        return msgspec.structs.replace(result, baseline=stored)
+        return changed(result, baseline=stored)
 
-    def _log_file(self, file: ScenarioFile, provider: Provider, run: str) -> Path | None:
-        if self._options.out is None or file.scenario.totals_only:
-            return None
-        return self._options.out / "calls" / f"{file.scenario.name}.{provider.name}.{run}.jsonl"
+    def _play(self, file: ScenarioFile, variant: str, job: Job) -> tuple[Trace, Progress]:
+        scenario, out, progress = file.scenario, self._options.out, Progress()
+        name = f"{scenario.name}.{job.provider}.{run_name(job.layout, variant)}.jsonl"
+        log = out / "calls" / name if out and not scenario.totals_only else None
+        try:
+            return trace_of(play(job, progress), job.layout, variant, self._parser, log, scenario.totals_only), progress
+        except UserError as error:
+            raise file.locate(error, job.steps[max(progress.step - 1, 0)]) from None
 
     def _compare(self, file: ScenarioFile, provider: Provider, model: Model, now: baselines.Baseline) -> BaselineResult:
         options = self._options
@@ -134,7 +141,7 @@ class _Bench:
             stored = packaged
         compared = baselines.compare_with_stored(now, stored)
         # Under a fault figures are meant to move, so there is no advice to store them.
-        return msgspec.structs.replace(compared, message="") if options.fault and compared.moved else compared
+        return changed(compared, message="") if options.fault and compared.moved else compared
 
 
 def _refuse_conflicts(options: BenchOptions) -> None:

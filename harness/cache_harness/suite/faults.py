@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace as changed
 
-from cache_harness.compiler import AgentTool, Mode
+from cache_harness.compiler import AgentTool, Contribution, Kind
 from cache_harness.compiler.catalogue import Catalogue
 from cache_harness.compiler.gateways import SEARCH, SKILL
+from cache_harness.compiler.state import State
 from cache_harness.core.errors import unknown_choice
-from cache_harness.core.messages import Request, ToolCall
+from cache_harness.core.messages import Request, Text, ToolCall
 from cache_harness.core.models import Model
 from cache_harness.suite.layouts import add_to_system, edit_results, move_into_system, results_of
 
@@ -21,7 +22,7 @@ class Situation:
 
     call: int
     time: float
-    mode: Mode
+    state: State
     catalogue: Catalogue
 
 
@@ -35,7 +36,9 @@ class Fault:
     cause: str
     edit_request: Callable[[Request, Situation], Request] = lambda request, _: request
     edit_tool: Callable[[AgentTool], AgentTool] = lambda tool: tool
+    edit_contribution: Callable[[Contribution], Contribution] = lambda contribution: contribution
     keeps_markers: bool = True
+    redacts: bool = True
     harms: Callable[[Model], bool] = lambda _: True
 
 
@@ -75,6 +78,13 @@ def _orphan_tool_result(request: Request, _: Situation) -> Request:
     return changed(request, messages=tuple(message for message in request.messages if message is not first))
 
 
+def _drop_pinned_fact(request: Request, now: Situation) -> Request:
+    first, *rest = request.messages
+    kept = tuple(part for part in first.parts if not (isinstance(part, Text) and part.text in now.state.pinned))
+    return changed(request, messages=(changed(first, parts=kept), *rest)) if now.state.compactions else request
+
+
+NO_FAULT = Fault("", "", "", "", "")
 FAULTS = {
     fault.name: fault
     for fault in (
@@ -106,7 +116,7 @@ FAULTS = {
             "mode-in-system",
             "The system prompt states the current mode.",
             *("h0", "prefix_stable", "system_changed"),
-            lambda request, now: add_to_system(request, now.mode.instructions),
+            lambda request, now: add_to_system(request, now.state.mode.instructions),
         ),
         Fault(
             "rewrite-history",
@@ -138,6 +148,31 @@ FAULTS = {
             "Tools that write are declared read-only.",
             *("h2", "plan_read_only", "write_in_plan"),
             edit_tool=lambda tool: replace(tool, read_only=True),
+        ),
+        Fault(
+            "leak-secret",
+            "Redaction is switched off.",
+            *("h2", "nothing_private", "secret_sent"),
+            redacts=False,
+        ),
+        Fault(
+            "leak-telemetry",
+            "Telemetry is passed off as context.",
+            *("h2", "nothing_private", "telemetry_sent"),
+            edit_contribution=lambda each: replace(each, kind=Kind.CONTEXT) if each.kind is Kind.TELEMETRY else each,
+        ),
+        Fault(
+            "shared-salt",
+            "Every workspace has the same cache salt.",
+            *("h2", "workspaces_isolated", "shared_blocks"),
+            lambda request, _: changed(request, cache_key="everyone"),
+            harms=lambda model: model.cache == "paged",  # hosted caches are split by account already
+        ),
+        Fault(
+            "drop-pinned-fact",
+            "A compaction loses the pinned facts.",
+            *("h2", "context_present", "context_missing"),
+            _drop_pinned_fact,
         ),
     )
 }

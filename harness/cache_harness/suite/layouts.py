@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from msgspec.structs import replace as changed
 
@@ -13,13 +14,15 @@ from cache_harness.core.sections import tagged
 from cache_harness.suite.persona import SYSTEM_PROMPT
 from cache_harness.suite.scenario import Layout
 
+TEST_KEY = "the bench's key, which is no secret"  # so that baselines are the same everywhere
+
 
 def is_available(layout: Layout, model: Model) -> bool:
     return layout != "native" or model.deferred_tools
 
 
 def build_compiler(
-    layout: Layout, workspace: Workspace, tools: Sequence[AgentTool], provider: str, model: Model
+    layout: Layout, workspace: Workspace, tools: Sequence[AgentTool], model: Model, **options: Any
 ) -> Compiler:
     contributions = []
     if layout == "eager":
@@ -32,13 +35,14 @@ def build_compiler(
         workspace = replace(workspace, memories=(), mcp_tools=())
     return Compiler(
         workspace,
-        provider=provider,
         # `mutating` turns each native load into an edit before it is sent, so any model can play it.
         model=changed(model, deferred_tools=True) if layout == "mutating" else model,
         system=SYSTEM_PROMPT,
         contributions=contributions,
         tools=tools,
         native_loading=layout in ("mutating", "native"),
+        key=TEST_KEY,
+        **options,
     )
 
 
@@ -64,7 +68,7 @@ def add_to_system(request: Request, *texts: str) -> Request:
 
 
 def results_of(request: Request) -> list[ToolResult]:
-    return [part for message in request.messages for part in message.parts if isinstance(part, ToolResult)]
+    return [result for message in request.messages for result in message.tool_results]
 
 
 def edit_results(request: Request, edit: Callable[[ToolResult], Part]) -> Request:

@@ -23,6 +23,10 @@ _ACTIONS = {
     "mode": (),
     "wait": ("expires",),
     "restart": (),
+    "compact": (),
+    "pin": (),
+    "sponsored": (),
+    "telemetry": (),
     "repeat": ("steps",),
 }
 _FIX = "See docs/scenarios.md, or scenarios/schema.json, for the keys and values of a scenario."

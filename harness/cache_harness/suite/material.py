@@ -1,13 +1,12 @@
 """Picks what a step needs (a skill, a note, a tool or a file) from whatever workspace is given."""
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from cache_harness.compiler import AgentTool, Note, Workspace
+from cache_harness.compiler.source_files import source_files
 from cache_harness.compiler.tools import argument_problem
 from cache_harness.core.messages import Json
 from cache_harness.suite.scenario import Step
@@ -16,7 +15,6 @@ LOAD_KINDS = ("tool", "skill", "memory")
 
 _SOURCE_ENDINGS = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".c", ".cpp", ".cs", ".rb", ".php")
 _PROSE_ENDINGS = (".md", ".txt")
-_NOT_THE_PROJECTS = {"node_modules", "venv", "vendor", "target", "build", "dist", "__pycache__", "results"}
 _FILES_USED = 100
 _CHARACTERS_READ = 4000
 
@@ -52,7 +50,7 @@ class Material:
 
     def _read(self, endings: tuple[str, ...]) -> dict[str, str]:
         root, texts = self.workspace.root, {}
-        for file in islice(_walk(root, endings), _FILES_USED) if root else ():
+        for file in islice(source_files(root, endings), _FILES_USED) if root else ():
             with file.open(encoding="utf-8-sig", errors="replace") as stream:
                 texts[file.relative_to(root or "").as_posix()] = stream.read(_CHARACTERS_READ)
         return {path: text for path, text in texts.items() if text.strip()}
@@ -60,13 +58,6 @@ class Material:
 
 def key_of(item: Note | AgentTool) -> str:
     return item.full_name if isinstance(item, AgentTool) else item.name
-
-
-def _walk(root: Path, endings: tuple[str, ...]) -> Iterator[Path]:
-    for folder, inner, names in os.walk(root):
-        inner[:] = sorted(name for name in inner if name[0] != "." and name not in _NOT_THE_PROJECTS)
-        files = (Path(folder, name) for name in sorted(names) if name.endswith(endings) and name[0] != ".")
-        yield from (file for file in files if file.is_file() and not file.is_symlink() and os.access(file, os.R_OK))
 
 
 def example_of(schema: Any, name: str = "value") -> Any:

@@ -1,6 +1,7 @@
 """The simulated coding agent's own instructions and tools. Its tools are scripted: none touches a file."""
 
 from cache_harness.compiler import AgentTool
+from cache_harness.compiler.tools import object_schema
 from cache_harness.core.messages import Json
 
 SYSTEM_PROMPT = """\
@@ -24,9 +25,8 @@ to code by path and line. Keep answers short, and lead with the result."""
 
 
 def _schema(required: int, **properties: tuple[str, str]) -> Json:
-    """An object schema whose first `required` properties must be given."""
     described = {name: {"type": kind, "description": text} for name, (kind, text) in properties.items()}
-    return {"type": "object", "properties": described, "required": list(properties)[:required]}
+    return object_schema(required, **described)
 
 
 _PATH = ("string", "Relative to the repository's root.")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.processes import in_new_process
-from cache_harness.suite.agent import Agent, Job, Progress
+from cache_harness.suite.agent import Agent
+from cache_harness.suite.job import Job, Progress
 from cache_harness.suite.trace import Sent
 
 

@@ -22,8 +22,8 @@ class Failure(Struct, frozen=True, kw_only=True):
 
 class CheckResult(Struct, frozen=True):
     name: str
-    # "reported": measured, but its threshold was set for another workspace.
-    status: Literal["pass", "fail", "reported"]
+    # "reported": measured, but its threshold was set for another workspace. "n/a": not on this provider.
+    status: Literal["pass", "fail", "reported", "n/a"]
     summary: str
     failures: tuple[Failure, ...] = ()
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from cache_harness.compiler.budget import Budget, Tokens
 from cache_harness.compiler.tools import Mode
 from cache_harness.core.messages import Json
 
@@ -16,7 +17,6 @@ MAX_STEPS = 5_000
 Layout = Literal["lean", "eager", "mutating", "native"]
 Name = Annotated[str, Meta(pattern=r"^[\w-]{1,80}\Z")]
 Count = Annotated[int, Meta(ge=1, le=MAX_STEPS)]
-Tokens = Annotated[int, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Duration = Annotated[float, Meta(ge=0, le=1e8)] | str
 Words = str | Annotated[list[str], Meta(min_length=1)]
@@ -31,10 +31,14 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     user: Words | None = None  # a list gives its next item on each repeat
     say: Words | None = None
     call: str | None = None
-    load: Literal["skill", "memory", "tool", "any"] | None = None
+    load: Literal["skill", "memory", "tool", "any", "map"] | None = None
     mode: Mode | None = None
     wait: Duration | None = None
     restart: Literal[True] | None = None
+    compact: Literal[True] | None = None
+    pin: str | None = None
+    sponsored: str | None = None  # this and `telemetry` are offered to the compiler, which must refuse them
+    telemetry: str | None = None
     repeat: Count | None = None
 
     name: str | None = None
@@ -67,6 +71,8 @@ class Checks(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     history_grows: bool = False
     context_present: bool = False
     plan_read_only: bool = False
+    nothing_private: bool = False
+    workspaces_isolated: bool = False
     first_turn_saving: Share | None = None
     cheaper_than: list[Layout] | None = None
 
@@ -81,6 +87,7 @@ class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     description: str = ""
     workspace: str | None = None  # relative to the file
     layouts: Annotated[list[Layout], Meta(min_length=1)] = msgspec.field(default_factory=lambda: ["lean"])
+    budget: Budget = Budget()
     steps: list[Step] = []
     variants: dict[Name, list[Step]] = {}  # separate conversations, each of which starts with `steps`
     grid: Grid | None = None
@@ -90,7 +97,7 @@ class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def digest(self) -> str:
         """Of what is played: thresholds and wording may change without a new baseline."""
-        played = [self.layouts, self.steps, self.variants, self.grid]
+        played = [self.layouts, self.budget, self.steps, self.variants, self.grid]
         return hashlib.sha256(msgspec.json.encode(played, order="sorted")).hexdigest()[:16]
 
     def scripts(self) -> dict[str, list[Step]]:

@@ -1,5 +1,6 @@
 """What a played conversation leaves for the checks: the bytes on the wire, and what the script knows."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,11 +12,15 @@ from cache_harness.suite.results import Failure, RunResult
 
 
 @dataclass(frozen=True)
-class Needed:
-    """Text that every request must hold from some point on."""
+class Named:
+    """A text that checks look for, and what to call it."""
 
     what: str
     text: str
+
+    def is_in(self, sent: str) -> bool:
+        """Gemini takes a tool's result as JSON, so the text may be escaped."""
+        return self.text in sent or json.dumps(self.text, ensure_ascii=False)[1:-1] in sent
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,9 @@ class Moment:
     label: str = ""
     mode: Mode | None = None
     may_miss: bool = False  # an expiry was declared just before it
-    needed: tuple[Needed, ...] = ()
+    compacted: bool = False  # and so was a compaction, by a step or a total budget
+    needed: tuple[Named, ...] = ()
+    private: tuple[Named, ...] = ()
     writes: tuple[str, ...] = ()  # tools that are not read-only and really ran on its reply
 
 

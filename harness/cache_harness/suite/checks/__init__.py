@@ -1,12 +1,9 @@
 """The checks that a scenario can name. They judge the bytes on the wire, never the compiler's own claim."""
 
-from collections.abc import Sequence
-
-from cache_harness.suite.checks import budgets, caching, safety, savings
-from cache_harness.suite.checks.judgement import Check
+from cache_harness.suite.checks import budgets, caching, privacy, safety, savings
+from cache_harness.suite.checks.judgement import Check, Traces
 from cache_harness.suite.results import CheckResult
 from cache_harness.suite.scenario import Checks
-from cache_harness.suite.trace import Trace
 
 # These hold on any workspace.
 INVARIANTS: dict[str, Check] = {
@@ -16,6 +13,8 @@ INVARIANTS: dict[str, Check] = {
     "history_grows": safety.history_grows,
     "context_present": safety.context_present,
     "plan_read_only": safety.plan_read_only,
+    "nothing_private": privacy.nothing_private,
+    "workspaces_isolated": privacy.workspaces_isolated,
 }
 # These compare with a threshold that was chosen for one workspace.
 THRESHOLDS: dict[str, Check] = {
@@ -26,12 +25,13 @@ THRESHOLDS: dict[str, Check] = {
 }
 
 
-def run_checks(checks: Checks, traces: Sequence[Trace], thresholds_apply: bool) -> tuple[CheckResult, ...]:
-    """Judge the first layout's runs. The other layouts are there to be compared with."""
-    judged = [trace for trace in traces if trace.result.layout == traces[0].result.layout]
-    rivals = [trace for trace in traces if trace.result.layout != traces[0].result.layout]
+def run_checks(checks: Checks, judged: Traces, rivals: Traces, thresholds_apply: bool) -> tuple[CheckResult, ...]:
+    """`rivals` are runs to compare with: other layouts, or another workspace."""
     results = []
     for name, setting in checks.enabled().items():
+        if name == "workspaces_isolated" and not any(t.result.variant == privacy.NEIGHBOUR for t in rivals):
+            results.append(CheckResult(name, "n/a", "this provider has no salt: it splits its cache by account"))
+            continue
         summary, failures = (INVARIANTS | THRESHOLDS)[name](judged, rivals, setting)
         if name in THRESHOLDS and not thresholds_apply:
             results.append(CheckResult(name, "reported", summary))

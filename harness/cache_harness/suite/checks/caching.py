@@ -44,7 +44,7 @@ def cache_reads(traces: Traces, _: Traces, share: float) -> Judgement:
 def _judged_calls(trace: Trace) -> Iterator[int]:
     for call in range(1, len(trace.events)):
         causes = {finding.cause for finding in trace.events[call].findings}
-        if not (trace.moments[call].may_miss and causes == {"expired"}):
+        if not (trace.moments[call].compacted or (trace.moments[call].may_miss and causes == {"expired"})):
             yield call
 
 

@@ -18,7 +18,7 @@ def calls_paired(traces: Traces, _: Traces, __: bool) -> Judgement:
         for call, prompt in enumerate(trace.prompts)
         for cause, block in _unpaired(prompt)
     ]
-    calls = sum(block.kind == "tool_call" for trace in traces for block in trace.prompts[-1].blocks)
+    calls = sum(len({b.call_id for p in trace.prompts for b in p.history if b.kind == "tool_call"}) for trace in traces)
     return f"{calls} tool calls", failures
 
 
@@ -44,11 +44,13 @@ def history_grows(traces: Traces, _: Traces, __: bool) -> Judgement:
         found = {f.call: f for f in findings_as_failures(trace, ("history_edited", "history_truncated"))}
         for call, (before, after) in enumerate(pairwise(trace.prompts), start=1):
             shared = shared_digests(digests_of(before.history), digests_of(after.history))
-            if shared < len(before.history):
+            if shared < len(before.history) and not trace.moments[call].compacted:
                 path, fix = before.history[shared].path, fix_for("history_edited")
                 detail = "the request does not extend the one before"
                 failures.append(found.get(call) or trace.failure(call, "history_edited", detail, path, fix))
-    return f"{call_count(traces) - len(traces) - len(failures)} requests extend the one before", failures
+    compactions = sum(moment.compacted for trace in traces for moment in trace.moments)
+    extending = call_count(traces) - len(traces) - len(failures) - compactions
+    return f"{extending:,} requests extend the one before; compactions: {compactions}", failures
 
 
 def context_present(traces: Traces, _: Traces, __: bool) -> Judgement:
@@ -57,7 +59,7 @@ def context_present(traces: Traces, _: Traces, __: bool) -> Judgement:
     for trace in traces:
         for call, (prompt, moment) in enumerate(zip(trace.prompts, trace.moments, strict=True)):
             text = "\n".join(block.text or "" for block in prompt.blocks)
-            missing = [needed.what for needed in moment.needed if needed.text not in text]
+            missing = [needed.what for needed in moment.needed if not needed.is_in(text)]
             last_told = max(Mode, key=lambda mode: text.rfind(mode.instructions))
             if moment.mode and (last_told is not moment.mode or last_told.instructions not in text):
                 missing.append(f"the {moment.mode} mode")

@@ -1,0 +1,98 @@
+"""Shortens a long history in one large step, so that the cache is lost rarely and rebuilt small."""
+
+import json
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from cache_harness.compiler.budget import Omission
+from cache_harness.compiler.compiler import Compiler
+from cache_harness.compiler.state import State
+from cache_harness.core.messages import Message, Text, ToolCall
+
+# The messages that go, and how many tokens their summary may take.
+Summariser = Callable[[Sequence[Message], int], str]
+
+# The shares of the history's room that a compaction keeps.
+_RECENT_SHARE, _LOADS_SHARE, _SUMMARY_SHARE = 1 / 5, 1 / 8, 1 / 12
+_SUMMARY_TAG = "<summary>"
+_CHARACTERS_PER_TOKEN = 2.5  # few enough for most text on any tokenizer
+
+
+def compacted(state: State, sizes: Sequence[int], room: int, compiler: Compiler, summarise: Summariser) -> State:
+    """`state` with its older messages replaced by one. `room` is how many tokens a history may have."""
+    start = _start_of_recent(state.messages, sizes, room * _RECENT_SHARE)
+    if start is None:
+        return state
+    recent = [compiler.provider.api.after_edit(message) for message in state.messages[start:]]
+    still_there = {part.text for message in recent for part in message.parts if not isinstance(part, ToolCall)}
+    loads, left_out = _loads_that_fit(state, still_there, room * _LOADS_SHARE, compiler.meter.count)
+
+    kept_whole = {*state.pinned, *state.loads.values()}  # these need no summary
+    gone = [
+        replace(message, parts=tuple(p for p in message.parts if not (isinstance(p, Text) and p.text in kept_whole)))
+        for message in state.messages[:start]
+    ]
+    summary_tokens = int(room * _SUMMARY_SHARE)
+    summary = compiler.meter.fitting(summarise([each for each in gone if each.parts], summary_tokens), summary_tokens)
+    reload = [f"No longer loaded: {', '.join(each.what for each in left_out)}."] if left_out else []
+    summary = "\n".join([_SUMMARY_TAG, summary, *reload, "</summary>"])
+
+    texts = dict.fromkeys([state.task, *state.pinned, *loads.values(), summary, state.latest_ask])
+    parts = [Text(text) for text in texts if text and text not in still_there]
+    why = f"summarised in compaction {state.compactions + 1}"
+    return replace(
+        state,
+        messages=[Message("user", (*parts, Text(state.mode.instructions))), *recent],
+        loads=loads,
+        compactions=state.compactions + 1,
+        omissions=[*state.omissions, Omission(f"{start} earlier messages", sum(sizes[:start]), why), *left_out],
+    )
+
+
+def outline(messages: Sequence[Message], max_tokens: int) -> str:
+    """The default summariser: a line for each thing said or called, and the newest that fit."""
+    lines = [line for message in messages for line in _outline_of(message)][::-1]
+    lengths = accumulate(len(line) + 1 for line in lines)
+    kept = [line for line, length in zip(lines, lengths, strict=True) if length <= max_tokens * _CHARACTERS_PER_TOKEN]
+    return "\n".join(kept[::-1])
+
+
+def _outline_of(message: Message) -> Iterator[str]:
+    for part in message.parts:
+        if isinstance(part, ToolCall):
+            yield _one_line(f"Called {part.name} {json.dumps(part.arguments, ensure_ascii=False)}")
+        elif isinstance(part, Text) and part.text.startswith(_SUMMARY_TAG):
+            yield from part.text.splitlines()[1:-1]
+        elif isinstance(part, Text) and not part.text.startswith("<mode>"):
+            yield _one_line(f"{'User' if message.role == 'user' else 'You'}: {part.text}")
+
+
+def _one_line(text: str) -> str:
+    return textwrap.shorten(text[:1000], 200, placeholder="…")
+
+
+def _start_of_recent(messages: Sequence[Message], sizes: Sequence[int], tokens: float) -> int | None:
+    """The earliest reply from which the rest fits, and at least the last. A call is never cut from its result."""
+    start = None
+    for index, size in zip(range(len(messages) - 1, 0, -1), accumulate(reversed(sizes)), strict=False):
+        if messages[index].role == "assistant":
+            if start is not None and size > tokens:
+                break
+            start = index
+    return start
+
+
+def _loads_that_fit(
+    state: State, still_there: set[str], tokens: float, count: Callable[[str], int]
+) -> tuple[dict[str, str], list[Omission]]:
+    kept, left_out = {}, []
+    for name, text in reversed(state.loads.items()):
+        size = 0 if text in still_there else count(text)
+        if size <= tokens:
+            kept[name], tokens = text, tokens - size
+        else:
+            left_out.append(Omission(name, size, "unloaded in a compaction"))
+    return dict(reversed(kept.items())), left_out
