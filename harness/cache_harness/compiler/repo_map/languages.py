@@ -28,7 +28,7 @@ _PYTHON = """
 (function_definition name: (_) @name ":" @body) @symbol
 (module (expression_statement (assignment left: (identifier) @name "=" @body) @symbol) (#match? @name "^[A-Z]"))
 (call function: (identifier) @use)
-(attribute object: (identifier) @use (#not-eq? @use "self"))
+(attribute object: (identifier) @use (#match? @use "^[A-Z]"))
 (attribute attribute: (identifier) @member)
 (class_definition superclasses: (argument_list (identifier) @use))
 (type (identifier) @use)
@@ -44,7 +44,7 @@ _JAVASCRIPT = """
 (function_declaration name: (_) @name body: (_) @body) @symbol
 (generator_function_declaration name: (_) @name body: (_) @body) @symbol
 (class_body (method_definition name: (_) @name body: (_) @body) @symbol)
-(class_body (_ . (property_identifier) @name value: (arrow_function body: (_) @body)) @symbol)
+(class_body (_ (property_identifier) @name value: (arrow_function body: (_) @body)) @symbol)
 (variable_declarator name: (identifier) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @symbol
 (export_statement (lexical_declaration (variable_declarator name: (identifier) @name "=" @body) @symbol))

@@ -102,6 +102,8 @@ def _symbols(path: str, source: bytes, definitions: list[_Captures]) -> Iterator
             continue
         owner = _plain_name(found["owner"][0]) if "owner" in found else parent.name if parent else ""
         signature = _signature(source, node, _signature_end_if_known(found) or node.end_byte)
+        if "body" in found and found["body"][0].type == "=":
+            signature += " = ..."  # a value may be long, or secret
         symbol = Symbol(path, _plain_name(found["name"][0]), signature, parent, owner, kind, set())
         enclosing.append((symbol, node.end_byte))
         yield symbol, node.start_byte, node.end_byte

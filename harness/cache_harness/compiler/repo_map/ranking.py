@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain, zip_longest
 
 from cache_harness.compiler.repo_map.parsing import Outline, Symbol
 from cache_harness.compiler.repo_map.references import Reference
@@ -17,12 +18,14 @@ _OWN_FILE_VOTES = 0.2
 _MINOR_SHARE = 0.2  # of their votes, kept by tests and private symbols
 _CONSTRUCTOR_SHARE = 0.5  # of its class's votes
 
-# Relevance to a slice. A symbol that a sure reference ties to the slice's subject has 1.
+# Relevance to the files and words of a slice.
 _EXACT_NAME = 8.0
 _IN_FILE = 4.0
 _PART_OF_NAME = 3.0
 _MEMBER_OF_MATCH = 2.0
 _PART_OF_PATH = 0.5
+
+_HEAD_START = 12  # symbols that a slice asks for, before the first of their neighbours
 
 _Scores = defaultdict[Symbol, float]
 
@@ -30,13 +33,24 @@ _Scores = defaultdict[Symbol, float]
 def rank(
     outlines: Sequence[Outline], references: Sequence[Reference], paths: Collection[str], words: Sequence[str]
 ) -> list[Symbol]:
-    """Most relevant to the paths and words first, then most used. Ties keep the order of files and lines."""
+    """What the paths and words ask for, with its neighbours, then the most used. Ties keep the files' order."""
     votes = _votes(outlines, references)
-    subject = _subject(outlines, paths, words)
-    neighbours = _neighbours(outlines, references, paths, subject) if paths or subject else {}
     # An extension block says nothing by itself, and is shown with its members.
-    symbols = (symbol for outline in outlines for symbol in outline.symbols if symbol.kind != "extension")
-    return sorted(symbols, key=lambda s: (-round(max(subject.get(s, 0), neighbours.get(s, 0)), 1), -round(votes[s], 6)))
+    symbols = [symbol for outline in outlines for symbol in outline.symbols if symbol.kind != "extension"]
+    symbols.sort(key=lambda symbol: -round(votes[symbol], 6))
+    if not (paths or words):
+        return symbols
+    subject = _subject(outlines, paths, words)
+    neighbours = _neighbours(outlines, references, paths, subject)
+    asked, near = _most_relevant(symbols, subject), _most_relevant(symbols, neighbours)
+    # The two take turns, so that a large file leaves room for the code around it.
+    turns = chain.from_iterable(zip_longest(near, asked[_HEAD_START:]))
+    return list(dict.fromkeys(filter(None, chain(asked[:_HEAD_START], turns, symbols))))
+
+
+def _most_relevant(symbols: list[Symbol], relevance: dict[Symbol, float]) -> list[Symbol]:
+    rounded = {symbol: round(score, 1) for symbol, score in relevance.items()}
+    return sorted(filter(rounded.get, symbols), key=lambda symbol: -rounded[symbol])
 
 
 def _votes(outlines: Sequence[Outline], references: Sequence[Reference]) -> _Scores:
@@ -75,13 +89,16 @@ def _word_matches(outlines: Sequence[Outline], words: Sequence[str]) -> dict[Sym
     wanted = {part for word in words for part in _parts(word)}
     matches = {symbol: wanted & _parts(symbol.name) for outline in outlines for symbol in outline.symbols}
     counts = Counter(part for parts in matches.values() for part in parts)
+    namesakes = Counter(_folded(symbol.name) for symbol in matches)
     scores = {}
     for outline in outlines:
         share, path_matches = _file_share(outline.path), wanted & _parts(outline.path.rpartition(".")[0])
         for symbol in outline.symbols:
             # The rarer a word is among the names, the more its match says.
-            score = _PART_OF_NAME * sum(counts[part] ** -0.25 for part in sorted(matches[symbol]))
-            score += _EXACT_NAME * (_folded(symbol.name) in names) + _MEMBER_OF_MATCH * (_folded(symbol.owner) in names)
+            parts, name = sorted(matches[symbol]), _folded(symbol.name)
+            score = _PART_OF_NAME * len(parts) * sum(counts[part] ** -0.25 for part in parts)
+            score += _EXACT_NAME * (name in names) * namesakes[name] ** -0.5
+            score += _MEMBER_OF_MATCH * (_folded(symbol.owner) in names)
             if score := score + _PART_OF_PATH * len(path_matches):
                 scores[symbol] = score * share
     return scores
@@ -114,4 +131,4 @@ def _neighbours(
             for symbol in outline.symbols:
                 weight = max((weights[name] for name in symbol.uses), default=0)
                 scores[symbol] = max(scores[symbol], weight * _file_share(outline.path))
-    return scores
+    return {symbol: score for symbol, score in scores.items() if symbol not in core}

@@ -34,7 +34,7 @@ def _references(outlines: list[Outline]) -> Iterator[Reference]:
     by_name = _index(outlines)
     users = Counter(name for outline in outlines for name in outline.uses)
     for outline in outlines:
-        mentioned = {*outline.imports, *(name.lstrip(".") for name in outline.uses), _package(outline.path)}
+        mentioned = _mentions(outline)
         for name in sorted(outline.uses & by_name.keys()):
             targets, weight = _resolve(name, by_name[name], outline, mentioned, users[name])
             yield from (Reference(outline.path, name, target, weight / len(targets)) for target in targets)
@@ -55,13 +55,19 @@ def _index(outlines: list[Outline]) -> dict[str, _Candidates]:
     return by_name
 
 
+def _mentions(outline: Outline) -> set[str]:
+    """The modules and types within the file's reach. A lower-case name after a dot is neither."""
+    names = {name.lstrip(".") for name in outline.uses if not (name.startswith(".") and name.islower())}
+    return {*outline.imports, *names, _package(outline.path)}
+
+
 def _resolve(
     name: str, candidates: _Candidates, outline: Outline, mentioned: set[str], users: int
 ) -> tuple[list[Symbol], float]:
     """The symbols that the name may mean, and the weight that they share."""
     own = candidates.get(outline.path, [])
-    if own and not name.startswith("."):
-        return own, 1
+    if not name.startswith(".") and (in_scope := own or candidates.get(_package(outline.path))):
+        return in_scope, 1
     if known := own + [symbol for holder in sorted(candidates.keys() & mentioned) for symbol in candidates[holder]]:
         # `open` or `.get` is as likely to be the language's own as that of a module or class that the file mentions.
         is_certain = name in outline.imports or not name.islower() or "_" in name
