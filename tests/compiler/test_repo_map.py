@@ -122,6 +122,8 @@ def test_signatures_stand_under_their_file_and_class(tmp_path, path):
     [
         ("py", "def idle(): pass\ndef busy(): pass", "from shop import busy\nbusy()"),
         ("js", "function idle() {}\nfunction busy() {}", "const shop = require('./shop'); shop.busy()"),
+        ("js", "class idle {}\nclass busy {}", "const busy = require('./shop'); class A extends busy {}"),
+        ("ts", "class idle {}\nclass busy {}", "class A extends busy {}"),
         ("ts", "type idle = 1\ntype busy = 2", "import { busy } from './shop'; let a: busy"),
         ("go", "package p\nfunc idle() {}\nfunc busy() {}", "package p\nfunc main() { busy() }"),
         ("rs", "fn idle() {}\nfn busy() {}", "fn main() { shop::busy() }"),
@@ -130,7 +132,7 @@ def test_signatures_stand_under_their_file_and_class(tmp_path, path):
 )
 def test_the_used_symbol_comes_first(tmp_path, ending, library, user):
     text = render(write(tmp_path, {f"shop.{ending}": library, f"main.{ending}": user}), 2)
-    assert "busy" in text
+    assert text.startswith("shop.") and "busy" in text
 
 
 def test_common_names_do_not_swamp_the_map(tmp_path):

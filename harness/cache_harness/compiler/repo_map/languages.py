@@ -59,8 +59,10 @@ _JAVASCRIPT = """
 (import_specifier name: (identifier) @use)
 (import_clause (identifier) @use)
 (import_statement) @import
-(call_expression function: (identifier) @require arguments: (arguments (string) @import) (#eq? @require "require"))
+(variable_declarator value: (call_expression function: (identifier) @require) (#eq? @require "require")) @import
 """
+
+_UNTYPED = "(class_heritage (identifier) @use)"
 
 _JSX = """
 (jsx_opening_element name: (identifier) @use)
@@ -77,6 +79,7 @@ _TYPESCRIPT = """
 (method_signature name: (_) @name) @symbol
 (abstract_method_signature name: (_) @name) @symbol
 (interface_body (property_signature name: (_) @name) @symbol)
+(extends_clause value: (identifier) @use)
 (type_identifier) @use
 """
 
@@ -142,7 +145,8 @@ _JAVA = """
 LANGUAGE_BY_ENDING = {
     **dict.fromkeys((".py", ".pyi"), Language("python", "tree_sitter_python:language", _PYTHON)),
     **dict.fromkeys(
-        (".js", ".jsx", ".mjs", ".cjs"), Language("javascript", "tree_sitter_javascript:language", _JAVASCRIPT + _JSX)
+        (".js", ".jsx", ".mjs", ".cjs"),
+        Language("javascript", "tree_sitter_javascript:language", _JAVASCRIPT + _UNTYPED + _JSX),
     ),
     **dict.fromkeys(
         (".ts", ".mts", ".cts"),
