@@ -105,10 +105,7 @@ def _check(value, kind, path):
     elif origin is typing.Literal:
         _expect(value in members, path, kind)
     elif is_typeddict(kind):
-        hints, required = _fields(kind)
-        _expect(isinstance(value, dict) and required <= value.keys() <= hints.keys(), path, kind)
-        for name, member in value.items():
-            _check(member, hints[name], f"{path}.{name}")
+        _check_fields(value, kind, path)
     elif origin in (dict, Mapping):
         _expect(isinstance(value, dict), path, kind)
         for name, member in value.items():
@@ -120,6 +117,13 @@ def _check(value, kind, path):
             _check(member, members[0], f"{path}[{index}]")
     elif kind is not typing.Any:
         _expect(isinstance(value, (int, float) if kind is float else kind), path, kind)
+
+
+def _check_fields(value, kind, path):
+    hints, required = _fields(kind)
+    _expect(isinstance(value, dict) and required <= value.keys() <= hints.keys(), path, kind)
+    for name, member in value.items():
+        _check(member, hints[name], f"{path}.{name}")
 
 
 def _check_union(value, choices, path):

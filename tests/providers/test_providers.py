@@ -219,7 +219,9 @@ def test_changing_a_body_a_response_or_a_calls_arguments_changes_no_later_body(n
 def test_the_last_entry_stays_in_reach_after_a_turn_of_any_width(host, width, long_lived):
     name, model = host
     calls = [ToolCall(f"c{index}", "read", {}) for index in range(width)]
-    turn = received(name, response(name, *calls)), Message("user", tuple(ToolResult(c.id, "read", "ok") for c in calls))
+    # Other models drop their reasoning from the prompt when the user next speaks.
+    reply = received(name, response(name, *calls, thinks=host in CLAUDE_HOSTS))
+    turn = reply, Message("user", tuple(ToolResult(each.id, "read", "ok") for each in calls))
     more = Message("user", (Text("And?"),) * width)
     histories = [(QUESTION,), (QUESTION, *turn), (QUESTION, *turn, more), (QUESTION, *turn, more, *turn)]
     bodies = [render(name, *history, model=model, long_lived=long_lived) for history in histories]

@@ -154,8 +154,8 @@ class Conversation:
             raise UserError("this response answers no request", fix="Pass each response to `receive` once.")
         reply = response
         if not isinstance(response, Message):
-            api, wire = self.compiler.provider.api, wire_response(response)
-            reply, billed = api.read_reply(wire), api.read_usage(usage_in(wire) or {})
+            provider, wire = self.compiler.provider, wire_response(response)
+            reply, billed = provider.read_reply(wire), provider.api.read_usage(usage_in(wire) or {})
             if billed and self.compiler.budget.total is not None:  # estimates can be low, and a bill says by how much
                 self.state.billed_over_estimated = min(max(billed.input_tokens / self._estimated_tokens(), 1), 2)
         self.state.messages.append(reply)

@@ -7,11 +7,12 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from cache_harness.core.errors import unknown_choice
-from cache_harness.core.messages import Json
+from cache_harness.core.errors import UserError, unknown_choice
+from cache_harness.core.messages import Json, Message
 from cache_harness.core.models import Model, find_model
 from cache_harness.providers import anthropic, chat, converse, gemini, responses
 from cache_harness.providers.api import WireApi
+from cache_harness.providers.blocks import SHAPE_ERRORS
 from cache_harness.providers.hosts import as_hosted, on_vllm
 
 # In the order in which they are asked whether a body is theirs.
@@ -57,6 +58,13 @@ class Provider:
         model = as_hosted(model, self.api.name, self.url(name), "")
         is_own = model.family.startswith(self.api.usual_family)  # one maker's deferred loading is not another's
         return replace(model, deferred_tools=model.deferred_tools and self.api.defers_tools and is_own)
+
+    def read_reply(self, response: Json) -> Message:
+        try:
+            return self.api.read_reply(response)
+        except SHAPE_ERRORS:
+            fix = "Pass the whole response, and give the compiler the `provider` whose SDK you call."
+            raise UserError(f"this is not a response from {self.name}", fix=fix) from None
 
     def sdk_arguments(self, body: Json, model_name: str) -> Json:
         """`body` as keyword arguments for the official SDK's call. `body` itself is left as it is."""

@@ -28,5 +28,7 @@ def wire_response(response: Any) -> Json:
             "Pass what the SDK's call returned, or the response's JSON as a dict. Of a stream, pass the final message."
         )
         raise UserError(f"this {type(response).__name__} is not a model's whole response", fix=fix)
+    if error := response.get("error"):
+        raise UserError(f"the provider answered with an error: {error}", fix="Send the request again, or mend it.")
     wire: Json = msgspec.to_builtins({key: value for key, value in response.items() if key != "ResponseMetadata"})
     return wire
