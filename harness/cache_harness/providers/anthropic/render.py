@@ -31,7 +31,7 @@ def ephemeral(long_lived: bool) -> Json:
 def render_content(message: Message) -> list[Json]:
     if message.native:
         return copied(list(message.native))
-    blocks = [_part(part) for part in message.parts if not (isinstance(part, Text) and is_blank(part.text))]
+    blocks = [_part(part) for part in message.parts if type(part) is not Text or not is_blank(part.text)]
     return blocks or [{"type": "text", "text": NOTHING_SAID}]
 
 

@@ -30,7 +30,7 @@ def render(request: Request, model: Model) -> Json:
 def render_content(message: Message) -> list[Json]:
     if message.native:
         return copied(list(message.native))
-    blocks = [_part(part) for part in message.parts if not (isinstance(part, Text) and is_blank(part.text))]
+    blocks = [_part(part) for part in message.parts if type(part) is not Text or not is_blank(part.text)]
     return blocks or [{"text": NOTHING_SAID}]
 
 

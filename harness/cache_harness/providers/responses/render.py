@@ -44,12 +44,17 @@ def _items(message: Message) -> list[Json]:
     if message.role == "assistant":
         said = [{"role": "assistant", "content": message.text}] if message.text else []
         return [*said, *map(function_call, message.tool_calls)]
-    results = [part for part in message.parts if isinstance(part, ToolResult)]
-    items: list[Json] = [
-        {"type": "function_call_output", "call_id": result.call_id, "output": result.text} for result in results
-    ]
-    if revealed := [_tool(tool) for result in results for tool in result.reveals]:
+    items: list[Json] = []
+    revealed: list[Json] = []
+    texts: list[Json] = []
+    for part in message.parts:
+        if isinstance(part, ToolResult):
+            items.append({"type": "function_call_output", "call_id": part.call_id, "output": part.text})
+            revealed += map(_tool, part.reveals)
+        elif isinstance(part, Text):
+            texts.append({"type": "input_text", "text": part.text})
+    if revealed:
         items.append({"type": "additional_tools", "role": "developer", "tools": revealed})
-    if texts := [{"type": "input_text", "text": part.text} for part in message.parts if isinstance(part, Text)]:
+    if texts:
         items.append({"role": "user", "content": texts})
     return items
