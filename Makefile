@@ -40,6 +40,7 @@ schema: $(READY)
 $(READY): pyproject.toml uv.lock | .tools/bin/uv
 	.tools/bin/uv sync --quiet --frozen --all-extras --compile-bytecode --python $(PYTHON)
 	@$(BIN)/python -m compileall -q harness
+	@$(BIN)/python -c 'from cache_harness import Redactor; Redactor(b"-").redact("-")'  # compiles its rules, once
 	@touch $@
 
 .tools/bin/uv:

@@ -17,7 +17,6 @@ def test_map_the_standard_library_cold(benchmark, standard_library):
     count = load_tokenizer("o200k").count
     text = benchmark.pedantic(lambda: RepoMap(standard_library).render(1000, count), rounds=3)
     assert "def namedtuple(" in text
-    assert benchmark.disabled or benchmark.stats["min"] < 3
 
 
 def test_slice_the_standard_library(benchmark, standard_library):

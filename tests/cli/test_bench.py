@@ -31,7 +31,7 @@ def test_the_terminal_gives_every_checks_verdict(default_run):
     rows = [line.split()[:2] for line in run.stdout.splitlines()]
     for scenario in summary.scenarios:
         assert [scenario.name, "PASS"] in rows
-        assert all([check.name, "pass"] in rows for check in scenario.checks)
+        assert all([check.name, check.status] in rows for check in scenario.checks)
     assert run.stdout.splitlines()[-1].startswith("PASS: ")
     assert "\x1b" not in run.stdout
 

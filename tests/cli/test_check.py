@@ -1,4 +1,5 @@
 import pytest
+
 from made_logs import clocked, data, healthy, rows, run, usage_only, write
 
 

@@ -2,9 +2,9 @@ import subprocess
 import sys
 
 import pytest
-from made_logs import clocked, events, healthy, run, usage, write
 
 import cache_harness
+from made_logs import clocked, events, healthy, run, usage, write
 
 
 def test_each_call_is_one_line(tmp_path):

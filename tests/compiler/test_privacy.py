@@ -24,7 +24,7 @@ from cache_harness.suite.agent import PLANTED_SECRET as SECRET
 TEXT_SCHEMA = {"type": "object", "properties": {"text": {"type": "string", "default": SECRET}}}
 
 
-def calling(name, **arguments):
+def calling(name, /, **arguments):
     return Message("assistant", (ToolCall("c1", name, arguments),))
 
 

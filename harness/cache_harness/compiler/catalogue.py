@@ -1,5 +1,6 @@
 """Everything that an agent can reach: its tools, skills and memory, and a search over them."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -39,17 +40,22 @@ def require_unique(tool_names: Iterable[str]) -> None:
 def search(items: Sequence[Item], query: str, limit: int) -> list[Item]:
     """The items that share the most words with `query`. Rare words and words of a name count for more."""
     wanted = _words(query)
-    names = [_words(item.name) for item in items]
-    texts = [(name | _words(item.description)) & wanted for name, item in zip(names, items, strict=True)]
-    frequency = Counter(word for text in texts for word in text)
-    scores = [
-        sum(math.log(1 + len(items) / frequency[word]) * (_NAME_WEIGHT if word in name else 1) for word in sorted(text))
-        for name, text in zip(names, texts, strict=True)
+    matches = [
+        (item, words) for item in items if (words := (wanted & _words(item.name)) | (wanted & _words(item.description)))
     ]
-    ranked = sorted(range(len(items)), key=lambda index: (-scores[index], len(names[index])))
-    return [items[index] for index in ranked[:limit] if scores[index]]
+    frequency = Counter(word for _, words in matches for word in words)
+
+    def rank(match: tuple[Item, frozenset[str]]) -> tuple[float, int]:
+        name = _words(match[0].name)
+        weights = (
+            math.log(1 + len(items) / frequency[word]) * (_NAME_WEIGHT if word in name else 1) for word in match[1]
+        )
+        return -math.fsum(weights), len(name)
+
+    return [item for item, _ in sorted(matches, key=rank)[:limit]]
 
 
-def _words(text: str) -> set[str]:
+@functools.lru_cache(maxsize=16_384)
+def _words(text: str) -> frozenset[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced)}
+    return frozenset(word.removesuffix("s") for word in re.findall(r"[^\W_]+", spaced))

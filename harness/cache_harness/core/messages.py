@@ -49,6 +49,10 @@ class Message(Struct, frozen=True, omit_defaults=True):
     def tool_calls(self) -> list[ToolCall]:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
+    @property
+    def tool_results(self) -> list[ToolResult]:
+        return [part for part in self.parts if isinstance(part, ToolResult)]
+
 
 class Breakpoint(Struct, frozen=True):
     """Asks for a cache entry that ends with one tool, system text or message."""

@@ -10,6 +10,7 @@ from cache_harness.reports.wording import change, counted, shortened
 from cache_harness.suite.results import BenchResult, Failure, Moved, ScenarioResult
 
 _TONES: dict[str, Tone] = {
+    "n/a": "quiet",
     "pass": "good",
     "same": "good",
     "better": "good",
