@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: bench bench-peers test lint baselines nightly notebooks perf schema
+.PHONY: bench bench-peers test lint baselines nightly notebooks oracle perf schema
 
 bench: $(READY)  ## Run H0 to H3. Pass options like this: make bench ARGS="--workspace ~/project"
 	@$(BIN)/cache-harness bench $(ARGS)
@@ -25,6 +25,11 @@ nightly: $(READY)  ## Every scenario, provider and fault; appends to the history
 
 notebooks: $(READY)
 	$(BIN)/jupyter-execute $(ARGS) notebooks/*.ipynb
+
+oracle: $(READY)  ## Hold the probe and the paged model against a real llama.cpp server
+	.tools/bin/uv run --quiet --no-project --python $(PYTHON) --with gguf,huggingface-hub,ml-dtypes,safetensors \
+		scripts/set_up_oracle.py
+	PATH="$$PATH:$(CURDIR)/.tools/llama/bin" $(BIN)/pytest tests/oracles -s $(ARGS)
 
 perf: $(READY)
 	$(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds $(ARGS)
