@@ -30,6 +30,13 @@ class Record(Struct, kw_only=True):
     reply: tuple[Block, ...] = ()
     file: str = ""
     line: int | None = None
+    run: str | None = None  # the probe's run that logged it
+    simulated: bool = False  # the probe played the provider
+
+    @property
+    def simulation(self) -> str | None:
+        """Calls share caches and threads only if this is equal. It is None for all that met a real provider."""
+        return self.run if self.simulated else None
 
 
 def read_records(calls: Iterable[Call], parser: Parser) -> Iterator[Record]:

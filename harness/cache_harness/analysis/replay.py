@@ -1,8 +1,9 @@
 """Replay's second stage: records are folded, in time order, through the caches."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, count
 
 from msgspec.structs import replace
 
@@ -28,29 +29,35 @@ class Replay:
     events: Sequence[CacheUsage]
     warnings: tuple[str, ...] = ()
     damage: tuple[UserError, ...] = ()  # lines that could not be read
+    # The state after the last call, by `Record.simulation`.
+    replayers: Mapping[str | None, "Replayer"] = field(default_factory=dict, compare=False, repr=False)
 
 
 def replay(calls: Iterable[Call], parser: Parser | None = None) -> Replay:
     return fold(list(read_records(calls, parser or Parser())))
 
 
-def fold(records: Sequence[Record]) -> Replay:
+def fold(records: Sequence[Record], background: Sequence[Record] = ()) -> Replay:
+    """The `background` calls meet the same caches, but get no events."""
+    shown, records = len(records), [*records, *background]
     # A call with no time stays right after the one before it, so nothing expires in between.
     first_time = next((record.time for record in records if record.time is not None), 0.0)
     _, *times = accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time)
-    replayer = Replayer()
+    thread_numbers = count(1)
+    replayers = defaultdict[str | None, Replayer](lambda: Replayer(thread_numbers))
     order = sorted(range(len(records)), key=times.__getitem__)
-    steps = {index: replayer.step(index, records[index], times[index]) for index in order}
-    in_input_order = [steps[index] for index in range(len(records))]
-    return Replay([record for record, _ in in_input_order], [event for _, event in in_input_order])
+    steps = {index: replayers[records[index].simulation].step(index, records[index], times[index]) for index in order}
+    in_input_order = [steps[index] for index in range(shown)]
+    events = [replace(event, parent=None) if (event.parent or 0) >= shown else event for _, event in in_input_order]
+    return Replay([record for record, _ in in_input_order], events, replayers=dict(replayers))
 
 
 class Replayer:
     """The caches and threads as they stand after the calls so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, thread_numbers: Iterator[int] | None = None) -> None:
         self._cache = SharedCache()
-        self._threads = Threads()
+        self._threads = Threads(thread_numbers or count(1))
         self._held = HeldState()
         self._anchors = Anchors()
         self._unseen = UnseenCalls(self._threads)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 
@@ -40,8 +40,8 @@ class Turn(Struct, kw_only=True, eq=False):
 
 
 class Threads:
-    def __init__(self) -> None:
-        self._count = 0
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
         # The calls that a block was new in, or whose last reply it was; and those with a given whole history.
         self._by_block: defaultdict[bytes, list[Turn]] = defaultdict(list)
 
@@ -67,8 +67,7 @@ class Threads:
         return turn
 
     def new_thread(self) -> str:
-        self._count += 1
-        return f"t{self._count}"
+        return f"t{next(self._numbers)}"
 
     def remember(self, turn: Turn) -> None:
         """Let later calls continue `turn`."""

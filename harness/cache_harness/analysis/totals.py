@@ -33,6 +33,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     threads: int
     cold_starts: int
     failed_calls: int
+    simulated_calls: int  # the probe played the provider, so they are among the modelled
     unknown_calls: int  # neither usage nor a request that could be rebuilt
     measured: Total | None  # the calls with reported usage
     modelled: Total | None  # the others, by prediction
@@ -57,6 +58,7 @@ def summarise(replay: Replay) -> Stats:
         threads=len({event.thread for event in events}),
         cold_starts=sum(event.parent is None and not event.failed for event in events if event.predicted),
         failed_calls=sum(event.failed for event in events),
+        simulated_calls=sum(record.simulated for record in replay.records),
         unknown_calls=sum(not (event.reported or event.predicted or event.failed) for event in events),
         measured=measured,
         modelled=modelled,

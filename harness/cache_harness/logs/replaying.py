@@ -2,9 +2,10 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from cache_harness.analysis.records import Record, read_record
 from cache_harness.analysis.replay import Replay, fold
@@ -12,12 +13,15 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.processes import in_new_process
 from cache_harness.core.sections import SectionMarker
 from cache_harness.logs.chunks import Chunk, Paths, lines_of, log_files, share_out
+from cache_harness.logs.probe_format import is_probe_log
+from cache_harness.logs.probe_reading import LATEST_RUN, ProbeCalls, read_probe_log
 from cache_harness.logs.reading import call_in
 from cache_harness.providers.parser import Parser
 
 # A worker must first load the vocabulary and meet the history, so less than this is not worth one.
 BYTES_PER_WORKER = 80_000_000
 _LINES_PER_PROGRESS = 200
+_RUNS_SUGGESTED = 5
 
 Progress = Callable[[str], None]
 
@@ -26,6 +30,7 @@ Progress = Callable[[str], None]
 class ReadOptions:
     keep_text: bool = False
     markers: tuple[SectionMarker, ...] = ()
+    run: str | None = None  # one run of a probe log, or "latest"; None for all
 
 
 @dataclass
@@ -39,17 +44,27 @@ class Batch:
 
 
 def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Progress = lambda _: None) -> Replay:
-    paths = list(paths)
+    paths, options = list(paths), options or ReadOptions()
     with _no_cycle_collection():
-        shares = share_out(log_files(paths), _cores(), BYTES_PER_WORKER)
-        records, damage = _joined(_read_on_all_cores(shares, options or ReadOptions(), progress))
+        files = log_files(paths)
+        probed = {file: read_probe_log(file, options.run) for file in files if is_probe_log(file)}
+        _check_run(options.run, probed)
+        shares = share_out([file for file in files if file not in probed], _cores(), BYTES_PER_WORKER)
+        records, damage = _joined(_read_on_all_cores(shares, options, progress))
+        if probed:
+            positions = {str(file): position for position, file in enumerate(files)}
+            records += [record for calls in probed.values() for record in calls.records]
+            records.sort(key=lambda record: positions[record.file])
+            damage += [error for calls in probed.values() for error in calls.damage]
         if not records:
             fix = "Check that the agent's requests were logged."
             raise damage[0] if damage else UserError("the log has no calls", file=paths[0] if paths else None, fix=fix)
         progress(f"Replaying {len(records):,} calls")
-        replayed = fold(records)
+        replayed = fold(records, [record for calls in probed.values() for record in calls.background])
     unknown = {record.model.name: record.model for record in replayed.records if not record.model.known}
-    return replace(replayed, warnings=tuple(model.unknown_warning for model in unknown.values()), damage=tuple(damage))
+    warnings = [warning for calls in probed.values() for warning in calls.warnings]
+    warnings += [model.unknown_warning for model in unknown.values()]
+    return replace(replayed, warnings=tuple(warnings), damage=tuple(damage))
 
 
 def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress = lambda _: None) -> list[Batch]:
@@ -69,6 +84,14 @@ def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress
                 if batch.lines % _LINES_PER_PROGRESS == 0:
                     progress(f"Reading {batch.chunk.file.name}: {batch.lines:,} lines")
     return batches
+
+
+def _check_run(run: str | None, probed: Mapping[Path, ProbeCalls]) -> None:
+    runs = [each for calls in probed.values() for each in calls.runs]
+    if run not in (None, LATEST_RUN, *runs):
+        newest = ", ".join(reversed(runs[-_RUNS_SUGGESTED:]))
+        fix = f"The newest runs are: {newest}." if runs else "Leave out --run: only the probe's log has runs."
+        raise UserError(f"the log has no call of the run {run!r}", fix=fix)
 
 
 def _read_on_all_cores(shares: list[list[Chunk]], options: ReadOptions, progress: Progress) -> list[Batch]:

@@ -29,10 +29,10 @@ def lost_text(finding: Finding | Loss) -> str:
     return f"Lost {counted(finding.lost_tokens, 'token')} ({dollars_or_unknown(finding.lost_usd)})"
 
 
-def loss_items(losses: Sequence[Loss], limit: int) -> Items:
+def loss_items(losses: Sequence[Loss], limit: int, full_list: str = "--json") -> Items:
     items = list(map(_loss_item, losses[:limit]))
     if len(losses) > limit:
-        items.append(Item(Toned(f"{len(losses) - limit:,} more; --json lists them all", "quiet")))
+        items.append(Item(Toned(f"{len(losses) - limit:,} more; {full_list} lists them all", "quiet")))
     return Items(items)
 
 

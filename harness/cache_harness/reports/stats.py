@@ -11,7 +11,7 @@ CAUSES_SHOWN = 8
 
 
 def stats_blocks(stats: Stats) -> Iterator[Block]:
-    yield Paragraph(Toned(_headline(stats), "strong"))
+    yield Paragraph(Toned(headline(stats), "strong"))
     if totals := by_source(stats):
         yield _totals_table(totals)
         yield Heading("By model")
@@ -34,6 +34,8 @@ def by_source(totals: Stats | ModelTotal) -> dict[str, Total]:
 def figure_notes(stats: Stats) -> Iterator[str]:
     if stats.measured:
         yield "Measured: the provider's own token counts, at list prices. Sections are scaled to them."
+    if stats.simulated_calls:
+        yield f"Simulated: the probe played the provider in {counted(stats.simulated_calls, 'call')}. Nothing was billed."
     if stats.modelled:
         yield "Modelled: estimated tokens, replayed through the provider's cache rules, at list prices."
     if stats.modelled and not stats.modelled.usage.output_tokens:
@@ -46,7 +48,7 @@ def figure_notes(stats: Stats) -> Iterator[str]:
         yield f"Left out, with no usage and no request to rebuild: {counted(stats.unknown_calls, 'call')}."
 
 
-def _headline(stats: Stats) -> str:
+def headline(stats: Stats) -> str:
     calls = f"{counted(stats.calls, 'call')} in {counted(stats.threads, 'thread')}"
     failed = f", {stats.failed_calls:,} failed" if stats.failed_calls else ""
     return f"{calls}, {counted(stats.cold_starts, 'cold start')}{failed}"
