@@ -31,6 +31,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.home import load_key
 from cache_harness.core.messages import Message
 from cache_harness.core.redaction import Redactor
+from cache_harness.probe.script import Use
 from cache_harness.reports.events import read_events, read_frame
 from cache_harness.reports.frames import events_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
@@ -60,6 +61,7 @@ __all__ = [
     "Redactor",
     "RegionRow",
     "Tenant",
+    "Use",
     "UserError",
     "Workspace",
     "events_frame",

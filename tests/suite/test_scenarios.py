@@ -84,7 +84,9 @@ def test_a_prefix_too_short_to_cache_is_not_a_pass(tmp_path):
     assert first_failure(bench(tmp_path, text, model="claude-haiku-4-5")).cause == "below_minimum"
 
 
-@pytest.mark.parametrize("check", ["cache_reads: 1", "plan_read_only: true"])
+@pytest.mark.parametrize(
+    "check", ["prefix_stable: true", "cache_reads: 1", "nothing_private: true", "plan_read_only: true"]
+)
 def test_a_check_with_nothing_to_look_at_fails(tmp_path, check):
     assert first_failure(bench(tmp_path, TALK + f"checks: {{{check}}}")).cause == "nothing_checked"
 

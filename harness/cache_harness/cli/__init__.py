@@ -15,6 +15,7 @@ from cache_harness.cli.check import check
 from cache_harness.cli.compare import compare
 from cache_harness.cli.compile import compile_
 from cache_harness.cli.events import events
+from cache_harness.cli.init import init
 from cache_harness.cli.inspect import inspect
 from cache_harness.cli.nightly import nightly
 from cache_harness.cli.output import EXIT_BAD_INPUT, print_problem
@@ -56,5 +57,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
 
 
-for _command in (bench, compile_, check, compare, events, inspect, nightly, stats, validate):
+for _command in (bench, compile_, check, compare, events, init, inspect, nightly, stats, validate):
     main.add_command(_command)

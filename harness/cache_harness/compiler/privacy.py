@@ -1,14 +1,12 @@
 """What never enters a prompt: secrets, sponsored content and telemetry."""
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from cache_harness.compiler.contributions import Contribution, Kind
 from cache_harness.compiler.tools import AgentTool
 from cache_harness.core.errors import UserError
-from cache_harness.core.messages import Json
+from cache_harness.core.messages import Json, each_text
 from cache_harness.core.redaction import Redactor, has_placeholder
 
 
@@ -29,20 +27,12 @@ class Privacy:
         whole = json.dumps([tool.description, tool.schema], ensure_ascii=False)
         if self.redact(whole) == whole:
             return tool
-        return replace(tool, description=self.redact(tool.description), schema=_each_text(tool.schema, self.redact))
+        return replace(tool, description=self.redact(tool.description), schema=each_text(tool.schema, self.redact))
 
     def arguments_for(self, tool: AgentTool, arguments: Json) -> Json | None:
         """None if they hold a placeholder, which the tool could otherwise write over the real secret."""
         if self._redactor is None:
             return arguments
         if tool.restores_secrets:
-            arguments = _each_text(arguments, self._redactor.restore)
+            arguments = each_text(arguments, self._redactor.restore)
         return None if has_placeholder(json.dumps(arguments, ensure_ascii=False)) else arguments
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value

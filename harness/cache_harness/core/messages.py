@@ -1,5 +1,6 @@
 """A request and a reply in no provider's terms. `providers` turns them into wire bodies."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -72,3 +73,12 @@ class Request(Struct, frozen=True):
     cache_key: str = ""
     handle: str = ""  # a Gemini cache object that holds the tools, the system text and `handle_messages` messages
     handle_messages: int = 0
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of a JSON value with `change` made to each of its strings."""
+    if isinstance(value, dict):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

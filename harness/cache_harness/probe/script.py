@@ -9,7 +9,9 @@ from cache_harness.core.messages import Json, Message, Text, ToolCall
 from cache_harness.core.prompt import Prompt
 
 # Agents ask for these on the side, sometimes with their whole tool list and history.
-_SIDE_SYSTEM = re.compile(r"title generator|generate (?:a )?(?:\w+ ){0,3}title|Task Routing AI|cc_is_subagent=true", re.I)
+_SIDE_SYSTEM = re.compile(
+    r"title generator|generate (?:a )?(?:\w+ ){0,3}title|Task Routing AI|cc_is_subagent=true", re.I
+)
 _SIDE_QUESTION = re.compile(r"\s*(?:CRITICAL: Respond with TEXT ONLY|You are performing a CONTEXT CHECKPOINT)")
 
 
@@ -34,6 +36,10 @@ class Script:
         self._awaited: list[ToolCall] = []
         self._calls_made = 0
         self._agent_has_tools = False
+
+    def begin(self, replies: Iterable[Reply]) -> None:
+        """Start on the replies to a new command."""
+        self.unused, self._awaited = deque(replies), []
 
     def is_main(self, prompt: Prompt) -> bool:
         """`prompt` must have its text."""

@@ -22,7 +22,7 @@ _METHOD = (
 )
 
 
-def terminal_blocks(result: BenchResult, report: Path) -> Iterator[Block]:
+def terminal_blocks(result: BenchResult, report: Path | None) -> Iterator[Block]:
     """The verdict comes last, where the eye lands when the command ends."""
     yield from verdict_tables(result)
     for scenario in result.scenarios:
@@ -30,7 +30,8 @@ def terminal_blocks(result: BenchResult, report: Path) -> Iterator[Block]:
     yield from moved_tables(result, TERMINAL_MOVES_PER_SCENARIO)
     yield from failure_lists(result, TERMINAL_FAILURES_PER_CHECK)
     yield from remarks(result)
-    yield Paragraph(Toned(f"Figures are modelled and tokens estimated. Report and charts: {report}", "quiet"))
+    written = f" Report and charts: {report}" if report else ""
+    yield Paragraph(Toned(f"Figures are modelled and tokens estimated.{written}", "quiet"))
     yield verdict_line(result)
 
 

@@ -13,15 +13,15 @@ from cache_harness.compiler import AgentTool, Contribution, Conversation, Kind, 
 from cache_harness.compiler.gateways import RECALL, REPO_MAP, SEARCH, SKILL
 from cache_harness.core.call import Call, split_body
 from cache_harness.core.errors import UserError, unknown_choice
+from cache_harness.core.examples import example_of
 from cache_harness.core.messages import Json, Message, Text, ToolCall
 from cache_harness.suite import layouts, persona
 from cache_harness.suite.faults import FAULTS, NO_FAULT, Situation
-from cache_harness.suite.job import Job, Progress
-from cache_harness.suite.material import Material, example_of, key_of
+from cache_harness.suite.job import SECONDS_PER_CALL, Job, Progress
+from cache_harness.suite.material import Material, key_of
 from cache_harness.suite.scenario import Step, seconds_of
 from cache_harness.suite.trace import Moment, Named, Sent
 
-SECONDS_PER_CALL = 8
 # What `{secret}` stands for in a step. It is made up, and put together here so that no scanner takes it for a leak.
 PLANTED_SECRET = "sk-ant-" + "api03-" + "Zq7vK2mX9cLw4RbT8nYd3HsF6jGp1AeU5oVi0-" * 2 + "Mk3xW8tQ2bN7rC5yJAA"
 
@@ -186,7 +186,7 @@ class Agent:
             label=", ".join(progress.labels),
             mode=state.mode,
             may_miss=progress.may_miss,
-            compacted=compacted,
+            may_break=compacted,
             needed=progress.needed,
             private=private,
             writes=tuple(self._writes),

@@ -3,26 +3,23 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace as changed
 
 from cache_harness.compiler import load_workspace
 from cache_harness.core.errors import UserError
-from cache_harness.core.models import Model
 from cache_harness.providers.parser import Parser
 from cache_harness.providers.registry import PROVIDERS, Provider, find_provider
-from cache_harness.suite import baselines, layouts
+from cache_harness.suite import baselines
 from cache_harness.suite.checks import run_checks
-from cache_harness.suite.checks.privacy import NEIGHBOUR
 from cache_harness.suite.faults import find_fault
-from cache_harness.suite.job import Job, Progress
+from cache_harness.suite.job import Job
 from cache_harness.suite.loading import DEFAULT_SCENARIOS, ScenarioFile, built_in, find_scenarios
-from cache_harness.suite.restart import play
-from cache_harness.suite.results import BaselineResult, BenchResult, ScenarioResult, run_name
-from cache_harness.suite.running import trace_of
-from cache_harness.suite.trace import Trace
+from cache_harness.suite.results import BaselineResult, BenchResult, ScenarioResult
+from cache_harness.suite.running import Performance
+from cache_harness.suite.simulated import perform_simulated
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,9 @@ def run_bench(options: BenchOptions, progress: Callable[[str], None] = lambda _:
     bench = _Bench(options)
     results = []
     for provider in providers:
-        for file in files:
-            progress(f"{file.scenario.name} on {provider.name}")
+        # An outside agent chooses its own provider, so it runs once.
+        for file in (file for file in files if provider is providers[0] or not file.scenario.agent):
+            progress(f"{file.scenario.name} on {file.scenario.agent.name if file.scenario.agent else provider.name}")
             results.append(bench.run(file, provider))
 
     problems = [result.baseline.message for result in results if result.baseline.status == "unusable"]
@@ -74,42 +72,33 @@ def run_bench(options: BenchOptions, progress: Callable[[str], None] = lambda _:
 class _Bench:
     def __init__(self, options: BenchOptions) -> None:
         self._options = options
+        self._calls = options.out and options.out / "calls"
         self._parser = Parser(keep_text=True)
         self._load_workspace = functools.cache(load_workspace)
         self._measured: dict[tuple[str, str], tuple[Path, baselines.Baseline]] = {}
 
     def run(self, file: ScenarioFile, provider: Provider) -> ScenarioResult:
-        options, scenario, model = self._options, file.scenario, provider.model(self._options.model)
-        workspace = self._load_workspace(options.workspace or scenario.workspace or built_in("scenarios") / "workspace")
-        if not layouts.is_available(scenario.layouts[0], model):
-            fix = "Judge another layout, or choose another model."
-            raise file.document.error(f"{model.name} has no deferred tools of its own", fix, ["layouts"])
-        thresholds_apply = not (options.workspace and file.is_built_in)
-        budget = scenario.budget if thresholds_apply else changed(scenario.budget, total=None, sections={})
-        first, *others = (layout for layout in scenario.layouts if layouts.is_available(layout, model))
-        jobs = {
-            variant: Job(steps, workspace, first, provider.name, model, budget, options.fault)
-            for variant, steps in scenario.scripts().items()
-        }
-        judged, played = zip(*(self._play(file, variant, job) for variant, job in jobs.items()), strict=True)
-        rival_jobs = [
-            (name, replace(job, layout=layout, fault=None)) for layout in others for name, job in jobs.items()
-        ]
-        if scenario.checks.workspaces_isolated and model.cache == "paged":
-            rival_jobs.append((NEIGHBOUR, replace(next(iter(jobs.values())), tenant=NEIGHBOUR)))
-        rivals = [self._play(file, variant, job)[0] for variant, job in rival_jobs]
-        runs = tuple(trace.result for trace in (*judged, *rivals))
+        scenario = file.scenario
+        thresholds_apply = not (self._options.workspace and file.is_built_in)
+        played = self._outside(file) if scenario.agent else self._simulated(file, provider, thresholds_apply)
+        checks, baseline = played.own_checks, BaselineResult(status="off")
+        if played.model:
+            checks += run_checks(scenario.checks, played.judged, played.rivals, thresholds_apply)
+            is_usual = scenario.agent or played.model.name == provider.default_model
+            model_name = [] if is_usual else [re.sub(r"[^\w-]", "-", played.model.name)]
+            now = baselines.make_baseline(scenario, played.model, played.baseline_runs)
+            baseline = self._compare(file, played.provider, model_name, now)
         return ScenarioResult(
             name=scenario.name,
             description=scenario.description,
-            provider=provider.name,
-            model=model.name,
-            runs=runs,
-            checks=run_checks(scenario.checks, judged, rivals, thresholds_apply),
-            baseline=self._compare(file, provider, model, baselines.make_baseline(scenario, model, runs)),
+            provider=played.provider,
+            model=played.model.name if played.model else "no model",
+            runs=tuple(trace.result for trace in (*played.judged, *played.rivals)),
+            checks=checks,
+            baseline=baseline,
             budgets=(scenario.checks.first_turn_tokens or {}) if thresholds_apply else {},
-            loads=sum(len(each.loaded) for each in played),
-            not_covered=tuple(step for each in played for step in each.not_covered),
+            loads=played.loads,
+            not_covered=played.not_covered,
         )
 
     def store(self, result: ScenarioResult) -> ScenarioResult:
@@ -119,21 +108,29 @@ class _Bench:
         stored = BaselineResult(status="updated", message=f"Stored {file}.", first_turn_tokens=first_turn)
         return changed(result, baseline=stored)
 
-    def _play(self, file: ScenarioFile, variant: str, job: Job) -> tuple[Trace, Progress]:
-        scenario, out, progress = file.scenario, self._options.out, Progress()
-        name = f"{scenario.name}.{job.provider}.{run_name(job.layout, variant)}.jsonl"
-        log = out / "calls" / name if out and not scenario.totals_only else None
-        try:
-            return trace_of(play(job, progress), job.layout, variant, self._parser, log, scenario.totals_only), progress
-        except UserError as error:
-            raise file.locate(error, job.steps[max(progress.step - 1, 0)]) from None
+    def _simulated(self, file: ScenarioFile, provider: Provider, thresholds_apply: bool) -> Performance:
+        options, scenario = self._options, file.scenario
+        workspace = self._load_workspace(options.workspace or scenario.workspace or built_in("scenarios") / "workspace")
+        budget = scenario.budget if thresholds_apply else changed(scenario.budget, total=None, sections={})
+        job = Job(
+            [], workspace, scenario.layouts[0], provider.name, provider.model(options.model), budget, options.fault
+        )
+        return perform_simulated(file, job, self._parser, self._calls)
 
-    def _compare(self, file: ScenarioFile, provider: Provider, model: Model, now: baselines.Baseline) -> BaselineResult:
+    def _outside(self, file: ScenarioFile) -> Performance:
+        from cache_harness.suite.outside.playing import perform_outside  # the server stack is slow to import
+
+        if self._options.fault or self._options.model:
+            fix = "Leave the option out, and make the change in the agent."
+            raise file.document.error("--fault and --model cannot change an outside agent", fix, ["agent"])
+        workspace = self._options.workspace or file.scenario.workspace
+        return perform_outside(file, Path(workspace) if workspace else None, self._parser, self._calls)
+
+    def _compare(self, file: ScenarioFile, provider: str, model: list[str], now: baselines.Baseline) -> BaselineResult:
         options = self._options
-        other_model = [] if model.name == provider.default_model else [re.sub(r"[^\w-]", "-", model.name)]
-        name = ".".join([file.scenario.name, provider.name, *other_model, "json"])
+        name = ".".join([file.scenario.name, provider, *model, "json"])
         stored = (options.baselines or Path("baselines")) / name
-        self._measured[file.scenario.name, provider.name] = stored, now
+        self._measured[file.scenario.name, provider] = stored, now
         if options.update_baselines or not options.use_baselines or (options.workspace and not options.baselines):
             return BaselineResult(status="off")
         packaged = built_in("baselines") / name

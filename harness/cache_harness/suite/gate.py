@@ -30,6 +30,26 @@ class Allowance(Struct, frozen=True, eq=False):
         return finding.cause == self.cause and (not self.path or f"{finding.path}.".startswith(beneath))
 
 
+class Allowances:
+    """Keeps count of what each allowance has covered."""
+
+    def __init__(self, allowances: Sequence[Allowance]) -> None:
+        self.used = Counter[Allowance]()
+        self._given = allowances
+        # The narrowest goes first, so that a wide one is not spent on what another would have covered.
+        self._in_order = sorted(allowances, key=lambda allowance: (-len(allowance.path), allowance.count is None))
+
+    def spend(self, finding: Finding) -> bool:
+        allowance = next((a for a in self._in_order if a.covers(finding) and self.used[a] != a.count), None)
+        if allowance:
+            self.used[allowance] += 1
+        return allowance is not None
+
+    @property
+    def unused(self) -> list[Allowance]:
+        return [allowance for allowance in self._given if not self.used[allowance]]
+
+
 class GateResult(Struct, frozen=True, kw_only=True):
     format: int = GATE_FORMAT
     verdict: Literal["pass", "fail", "unchecked"]  # "unchecked" wins, so there may be failures too
@@ -59,15 +79,11 @@ def parse_allowance(text: str) -> Allowance:
 
 def judge(replay: Replay, allowances: Sequence[Allowance] = (), logs: Sequence[Path] = ()) -> GateResult:
     """`logs` are the paths that were replayed: an empty file among them leaves no record to miss."""
-    # The narrowest goes first, so that a wide one is not spent on what another would have covered.
-    narrowest_first = sorted(allowances, key=lambda allowance: (-len(allowance.path), allowance.count is None))
-    used, unavoidable, failures = Counter[Allowance](), Counter[str](), []
+    allowed, unavoidable, failures = Allowances(allowances), Counter[str](), []
     for call, finding in findings_of(replay):
         if finding.cause in UNAVOIDABLE:
             unavoidable[finding.cause] += 1
-        elif allowance := next((a for a in narrowest_first if a.covers(finding) and used[a] != a.count), None):
-            used[allowance] += 1
-        else:
+        elif not allowed.spend(finding):
             failures.append((call, finding))
     checked = Counter(
         record.file
@@ -83,7 +99,7 @@ def judge(replay: Replay, allowances: Sequence[Allowance] = (), logs: Sequence[P
         unreadable_lines=len(replay.damage),
         unchecked_logs=unchecked_logs,
         failures=fold_findings(replay, failures),
-        allowed_findings=used.total(),
+        allowed_findings=allowed.used.total(),
         unavoidable_findings=dict(unavoidable),
-        unused_allowances=[allowance.text for allowance in allowances if not used[allowance]],
+        unused_allowances=[allowance.text for allowance in allowed.unused],
     )

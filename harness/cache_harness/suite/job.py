@@ -9,6 +9,7 @@ from cache_harness.suite.scenario import Layout, Step
 from cache_harness.suite.trace import Named
 
 START_TIME = 1_799_053_200  # a Monday, at nine
+SECONDS_PER_CALL = 8
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from cache_harness.compiler import AgentTool, Note, Workspace
 from cache_harness.compiler.source_files import source_files
 from cache_harness.compiler.tools import argument_problem
-from cache_harness.core.messages import Json
+from cache_harness.core.examples import example_of
 from cache_harness.suite.scenario import Step
 
 LOAD_KINDS = ("tool", "skill", "memory")
@@ -58,29 +57,3 @@ class Material:
 
 def key_of(item: Note | AgentTool) -> str:
     return item.full_name if isinstance(item, AgentTool) else item.name
-
-
-def example_of(schema: Any, name: str = "value") -> Any:
-    """A value that fits most schemas, as a model's arguments would."""
-    if not isinstance(schema, dict):
-        return name
-    for key in ("enum", "examples", "anyOf", "oneOf"):
-        if isinstance(options := schema.get(key), list) and options:
-            if key.endswith("Of") and "properties" in schema:
-                continue
-            return example_of(options[0], name) if key.endswith("Of") else options[0]
-    kind = schema.get("type", "object" if name == "value" else "string")
-    kind = kind[0] if isinstance(kind, list) and kind else kind
-    if kind == "object":
-        return _example_object(schema)
-    if kind == "array":
-        return [example_of(schema.get("items"), name)]
-    usual = {"integer": schema.get("minimum", 1), "number": schema.get("minimum", 1), "boolean": False}
-    return schema.get("const", usual.get(str(kind), name))
-
-
-def _example_object(schema: Json) -> Json:
-    properties, required = schema.get("properties"), schema.get("required")
-    if not isinstance(properties, dict) or not isinstance(required, list):
-        return {}
-    return {str(key): example_of(properties.get(str(key)), f"example-{key}") for key in required}

@@ -39,6 +39,8 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pin: str | None = None
     sponsored: str | None = None  # this and `telemetry` are offered to the compiler, which must refuse them
     telemetry: str | None = None
+    run: Words | None = None  # this and `write` are for an outside agent
+    write: str | None = None
     repeat: Count | None = None
 
     name: str | None = None
@@ -46,6 +48,7 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     arguments: Json | None = None
     result: str | None = None
     times: Annotated[int, Meta(ge=1, le=200)] | None = None
+    text: str | None = None
     expires: bool | None = None
     steps: "list[Step] | None" = None
 
@@ -81,11 +84,32 @@ class Checks(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
         return {name: value for name, value in values if value not in (None, [], {}) and value is not False}
 
 
+class OutsideAgent(Struct, frozen=True, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(min_length=1, max_length=80)]
+    version: str = ""  # the one that was tried
+    install: dict[Literal["pip", "npm"], list[str]] = {}  # for people and scripts; `bench` installs nothing
+    env: dict[str, str | int] = {}
+    timeout: Duration = 120  # for each command
+
+    @property
+    def file_name(self) -> str:
+        return re.sub(r"[^\w-]", "-", self.name)
+
+
+class ExpectedBreak(Struct, frozen=True, forbid_unknown_fields=True):
+    cause: str
+    reason: Annotated[str, Meta(min_length=1)]
+    path: str = ""  # it covers what lies beneath it
+    count: Count | None = None
+
+
 class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: Literal[1] = 1
     name: Name = ""  # by default, the file's
     description: str = ""
     workspace: str | None = None  # relative to the file
+    agent: OutsideAgent | None = None  # by default, the simulated agent plays
+    expected_breaks: list[ExpectedBreak] = []
     layouts: Annotated[list[Layout], Meta(min_length=1)] = msgspec.field(default_factory=lambda: ["lean"])
     budget: Budget = Budget()
     steps: list[Step] = []

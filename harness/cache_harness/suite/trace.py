@@ -31,7 +31,7 @@ class Moment:
     label: str = ""
     mode: Mode | None = None
     may_miss: bool = False  # an expiry was declared just before it
-    compacted: bool = False  # and so was a compaction, by a step or a total budget
+    may_break: bool = False  # and so was a compaction or another break
     needed: tuple[Named, ...] = ()
     private: tuple[Named, ...] = ()
     writes: tuple[str, ...] = ()  # tools that are not read-only and really ran on its reply

@@ -15,12 +15,17 @@ def prefix_stable(traces: Traces, _: Traces, __: bool) -> Judgement:
     failures = []
     for trace in traces:
         found = findings_as_failures(trace, _BREAKS)
-        explained = {failure.call for failure in found}
+        explained = {failure.call for failure in found} | {
+            n for n, moment in enumerate(trace.moments) if moment.may_break
+        }
         for earlier, event in zip(trace.events, trace.events[1:], strict=False):
             if event.prefix_hash != earlier.prefix_hash and event.index not in explained:
                 detail = "the prefix hash changed, and the call continues no earlier one"
                 found.append(trace.failure(event.index, "prefix_changed", detail, fix=fix_for("system_changed")))
         failures += sorted(found, key=lambda failure: failure.call or 0)
+    if all(len(trace.events) < 2 for trace in traces):
+        detail = "there is only one request, so no prefix was compared"
+        failures.append(traces[0].failure(0, "nothing_checked", detail, fix="Add a second turn."))
     hashes = max(len(trace.result.prefix_hashes) for trace in traces)
     return f"{hashes} prefix hash{'' if hashes == 1 else 'es'} over {call_count(traces):,} calls", failures
 
@@ -44,7 +49,7 @@ def cache_reads(traces: Traces, _: Traces, share: float) -> Judgement:
 def _judged_calls(trace: Trace) -> Iterator[int]:
     for call in range(1, len(trace.events)):
         causes = {finding.cause for finding in trace.events[call].findings}
-        if not (trace.moments[call].compacted or (trace.moments[call].may_miss and causes == {"expired"})):
+        if not (trace.moments[call].may_break or (trace.moments[call].may_miss and causes == {"expired"})):
             yield call
 
 

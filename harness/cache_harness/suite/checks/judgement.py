@@ -15,7 +15,7 @@ def findings_as_failures(trace: Trace, causes: Collection[str]) -> list[Failure]
     failures = []
     for event in trace.events:
         for finding in event.findings:
-            is_declared = trace.moments[event.index].compacted and finding.cause.startswith("history_")
+            is_declared = trace.moments[event.index].may_break and finding.cause.startswith("history_")
             if finding.cause in causes and not is_declared:
                 what = ", ".join(filter(None, [finding.name, finding.volatile]))
                 detail = f"{finding.lost_tokens:,} cached tokens lost" + (f" ({what})" if what else "")

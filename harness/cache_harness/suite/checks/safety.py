@@ -44,13 +44,13 @@ def history_grows(traces: Traces, _: Traces, __: bool) -> Judgement:
         found = {f.call: f for f in findings_as_failures(trace, ("history_edited", "history_truncated"))}
         for call, (before, after) in enumerate(pairwise(trace.prompts), start=1):
             shared = shared_digests(digests_of(before.history), digests_of(after.history))
-            if shared < len(before.history) and not trace.moments[call].compacted:
+            if shared < len(before.history) and not trace.moments[call].may_break:
                 path, fix = before.history[shared].path, fix_for("history_edited")
                 detail = "the request does not extend the one before"
                 failures.append(found.get(call) or trace.failure(call, "history_edited", detail, path, fix))
-    compactions = sum(moment.compacted for trace in traces for moment in trace.moments)
-    extending = call_count(traces) - len(traces) - len(failures) - compactions
-    return f"{extending:,} requests extend the one before; compactions: {compactions}", failures
+    declared = sum(moment.may_break for trace in traces for moment in trace.moments)
+    extending = call_count(traces) - len(traces) - len(failures) - declared
+    return f"{extending:,} requests extend the one before; declared breaks: {declared}", failures
 
 
 def context_present(traces: Traces, _: Traces, __: bool) -> Judgement:

@@ -1,0 +1,1 @@
+"""Scenarios for an agent that is not ours: real commands, talking to the simulated provider."""
