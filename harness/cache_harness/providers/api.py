@@ -10,6 +10,7 @@ from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt
 from cache_harness.core.usage import Usage
 from cache_harness.providers.blocks import BlockMaker
+from cache_harness.providers.serving import Serving
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,6 +24,8 @@ class WireApi:
     read_usage: Callable[[Json], Usage | None]
     read_reply: Callable[[Json], Message]
     render_reply: Callable[[Message, str, str], Json]  # a reply, its model and its id
+    merge_stream: Callable[[Sequence[Json]], Json]  # a stream's events as one response; empty if they are not its own
+    serving: Serving | None = None  # None where the API cannot be simulated
     sdk_arguments: Callable[[Json, str], Json]  # a body and its model's name, as the official SDK's keywords
     # What a kept message must become once the history before it has been edited.
     after_edit: Callable[[Message], Message] = lambda message: message

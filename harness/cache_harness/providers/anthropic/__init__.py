@@ -5,6 +5,8 @@ import re
 from cache_harness.providers.anthropic.parse import parse, recognises
 from cache_harness.providers.anthropic.render import render
 from cache_harness.providers.anthropic.reply import after_edit, read_reply, read_usage, render_reply
+from cache_harness.providers.anthropic.serve import SERVING
+from cache_harness.providers.anthropic.stream import merge_stream
 from cache_harness.providers.api import WireApi
 
 API = WireApi(
@@ -19,6 +21,8 @@ API = WireApi(
     read_usage=read_usage,
     read_reply=read_reply,
     render_reply=render_reply,
+    merge_stream=merge_stream,
+    serving=SERVING,
     sdk_arguments=lambda body, model_name: dict(body),
     after_edit=after_edit,
     defers_tools=True,

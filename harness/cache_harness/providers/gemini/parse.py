@@ -43,7 +43,7 @@ def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
     )
 
 
-def _listed(path: str, value: Any) -> list[tuple[str, Any]]:
+def listed(path: str, value: Any) -> list[tuple[str, Any]]:
     """Each element with its path. The API takes a lone element in place of a list."""
     if isinstance(value, list):
         return [(f"{path}[{index}]", element) for index, element in enumerate(value)]
@@ -52,9 +52,9 @@ def _listed(path: str, value: Any) -> list[tuple[str, Any]]:
 
 def _tools(maker: BlockMaker, tools: Any) -> list[Block]:
     blocks = []
-    for path, tool in _listed("tools", tools):
+    for path, tool in listed("tools", tools):
         key = spelled("functionDeclarations", tool)
-        blocks += [_declaration(maker, *placed) for placed in _listed(f"{path}.{key}", tool.get(key))]
+        blocks += [_declaration(maker, *placed) for placed in listed(f"{path}.{key}", tool.get(key))]
         for name, options in camel_keys(without(tool, key)).items():
             blocks.append(maker.tool(f"{path}.{spelled(name, tool)}", {"name": name, "options": options}, "parameters"))
     return blocks
@@ -80,7 +80,7 @@ def _content(maker: BlockMaker, path: str, content: Json) -> list[Block]:
 
 def _parts(maker: BlockMaker, path: str, role: Role, content: Json) -> list[Block]:
     blocks = []
-    for place, part in _listed(f"{path}.parts", content.get("parts")):
+    for place, part in listed(f"{path}.parts", content.get("parts")):
         if without(camel_keys(part), "thought", "thoughtSignature"):
             blocks.append(_part(maker, place, role, part))
         key = spelled("thoughtSignature", part)

@@ -28,6 +28,8 @@ def read_reply(response: Json) -> Message:
             parts += [Text(part["text"]) for part in item["content"] if "text" in part]
         elif item["type"] == "function_call":
             parts.append(ToolCall(item["call_id"], item["name"], openai_shared.read_arguments(item["arguments"])))
+        elif item["type"] == "custom_tool_call":
+            parts.append(ToolCall(item["call_id"], item["name"], {"input": item["input"]}))
     native = list(response["output"])
     if native and native[-1]["type"] == "reasoning":  # it is refused without an item to follow it
         native.append({"role": "assistant", "content": NOTHING_SAID})
