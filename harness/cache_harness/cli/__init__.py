@@ -19,7 +19,10 @@ from cache_harness.cli.init import init
 from cache_harness.cli.inspect import inspect
 from cache_harness.cli.nightly import nightly
 from cache_harness.cli.output import EXIT_BAD_INPUT, print_problem
+from cache_harness.cli.run import run
+from cache_harness.cli.serve import serve
 from cache_harness.cli.stats import stats
+from cache_harness.cli.status import status
 from cache_harness.cli.validate import validate
 from cache_harness.core.errors import UserError
 
@@ -57,5 +60,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
 
 
-for _command in (bench, compile_, check, compare, events, init, inspect, nightly, stats, validate):
+for _command in (bench, compile_, check, compare, events, init, inspect, nightly, run, serve, stats, status, validate):
     main.add_command(_command)

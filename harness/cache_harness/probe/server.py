@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, get_args
 
 import uvicorn
 from starlette.requests import ClientDisconnect, Request
@@ -16,7 +16,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from cache_harness.core.errors import UserError
-from cache_harness.core.tokens import load_encoding
+from cache_harness.core.tokens import Vocabulary, load_encoding
 from cache_harness.probe.environment import split_target
 from cache_harness.probe.guard import error_response, refusal, target_of
 
@@ -41,7 +41,8 @@ def simulating(simulator: "Simulator") -> Mode:
 def serving(mode: Mode, port: int = 0) -> Iterator[str]:
     """Serve from a thread, and give the URL once requests can be answered. Port 0 takes a free one."""
     with _listen(port) as listener:
-        load_encoding("o200k_base")  # or the first request would wait for it
+        for vocabulary in get_args(Vocabulary):  # or the first request would wait for one
+            load_encoding(vocabulary)
         server = _Server(mode)
         thread = threading.Thread(target=server.run, args=([listener],), name="cache-harness-probe", daemon=True)
         with _without_server_logs(thread):
