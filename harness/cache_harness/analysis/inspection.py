@@ -42,6 +42,8 @@ class Inspection(Struct, frozen=True, kw_only=True):
     seconds_since_parent: float | None
     event: CacheUsage
     is_upper_bound: bool
+    is_simulated: bool
+    lacks_text: bool  # the probe logged the request without it
     findings: list[tuple[Finding, Difference | None]]
     stretches: list[Stretch]
     sections: dict[str, Spend]
@@ -68,6 +70,8 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
         seconds_since_parent=None if event.time is None or parent_time is None else event.time - parent_time,
         event=event,
         is_upper_bound=replay.records[call].model.is_best_effort,
+        is_simulated=replay.records[call].simulated,
+        lacks_text=prompt is not None and all(block.text is None for block in prompt.blocks),
         findings=findings,
         stretches=list(_stretches(prompt, event, causes_at)) if prompt else [],
         sections=spending(replay, [call]),
@@ -81,6 +85,8 @@ def _first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int
     at = shared_digests(digests_of(before), digests_of(after))
     position = min(_parts(prompt)[part].start + at, len(prompt.blocks) - 1)
     was, now = (blocks[at].text if at < len(blocks) else None for blocks in (before, after))
+    if any(block.text is None for block in (*before[at : at + 1], *after[at : at + 1])):
+        return position, None  # the log does not keep it
     if was == now:
         return position, None  # what changed is not text, such as an id or a signature
     offset = sum(takewhile(bool, map(str.__eq__, was or "", now or "")))

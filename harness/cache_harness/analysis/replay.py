@@ -13,10 +13,11 @@ from cache_harness.analysis.held import HeldState
 from cache_harness.analysis.records import Record, read_records
 from cache_harness.analysis.threads import Threads, Turn
 from cache_harness.analysis.unseen import UnseenCalls
-from cache_harness.caches.lookup import Lookup, Outcome
+from cache_harness.caches.lookup import Lookup, Outcome, Stored
 from cache_harness.caches.shared import SharedCache
 from cache_harness.core.call import Call
 from cache_harness.core.errors import UserError
+from cache_harness.core.prompt import Prompt
 from cache_harness.core.usage import CacheUsage, Finding, Usage
 from cache_harness.providers.parser import Parser
 
@@ -98,6 +99,10 @@ class Replayer:
             failed=failed,
             findings=findings,
         )
+
+    def stored(self, prompt: Prompt) -> list[Stored]:
+        """The cache's entries along an earlier call's whole prompt."""
+        return self._cache.stored(Lookup(prompt, self._anchors.offsets(prompt)))
 
     def _remember(self, turn: Turn, record: Record, lookup: Lookup, outcome: Outcome) -> None:
         prompt, turn.stored_tokens = turn.prompt, outcome.stored_tokens

@@ -53,6 +53,7 @@ class Accuracy(Struct, frozen=True, kw_only=True):
 class Validation(Struct, frozen=True, kw_only=True):
     format: int = VALIDATION_FORMAT
     skipped_calls: int  # failed, or without usage or a request
+    simulated_calls: int  # among the skipped
     overall: Accuracy
     models: dict[str, Accuracy]
     upper_bound_models: list[str]
@@ -65,6 +66,10 @@ def validate_replay(replay: Replay) -> Validation:
         for event in replay.events
         if event.predicted and event.reported and event.reported.input_tokens and not replay.records[event.index].failed
     ]
+    simulated_calls = sum(record.simulated for record in replay.records)
+    if simulated_calls and not pairs:
+        cause = "a simulated run cannot be validated: its usage came from the same models that would be tested"
+        raise UserError(cause, fix="Record real usage with `cache-harness run --cache observe -- COMMAND`.")
     if not pairs:
         fix = "Log the provider's `usage` object beside each `request`."
         raise UserError("no call has both a request and reported usage, so there is nothing to validate", fix=fix)
@@ -73,6 +78,7 @@ def validate_replay(replay: Replay) -> Validation:
         by_model[pair.model].append(pair)
     return Validation(
         skipped_calls=len(replay.events) - len(pairs),
+        simulated_calls=simulated_calls,
         overall=_accuracy(pairs),
         models={model: _accuracy(calls) for model, calls in by_model.items()},
         upper_bound_models=[

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from cache_harness.caches.lookup import Lookup, Outcome, keyed_sequence, markers_of
+from cache_harness.caches.lookup import Lookup, Outcome, Stored, keyed_sequence, markers_of
 from cache_harness.caches.placement import MAX_CACHE_BREAKPOINTS
 from cache_harness.caches.tree import PrefixTree, Run
 from cache_harness.core.prompt import Block, Marker, Prompt, dotted
@@ -58,6 +58,12 @@ class AnthropicCache:
             unreached_tokens=cached_tokens(unreached),
             unreached_marker=_next_mark(marks, unreached)[1] if unreached else None,
         )
+
+    def stored(self, lookup: Lookup) -> list[Stored]:
+        run = self._tree.claim(keyed_sequence(lookup.prompt, len(lookup.prompt.blocks)))
+        most_tokens = lookup.prompt.model.maximum_tokens or lookup.offsets[-1]
+        entries = zip(run.ends, run.entries, strict=True)
+        return [Stored(min(lookup.offsets[end], most_tokens), entry.expires) for end, entry in entries]
 
 
 def _find(run: Run[_Entry], marks: Marks, lookup: Lookup) -> tuple[int, int, int]:

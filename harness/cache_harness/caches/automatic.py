@@ -6,7 +6,7 @@ from math import inf
 
 from msgspec import Struct
 
-from cache_harness.caches.lookup import Lookup, Outcome, keyed_parts, markers_of
+from cache_harness.caches.lookup import Lookup, Outcome, Stored, keyed_parts, markers_of
 from cache_harness.caches.tree import PrefixTree, Run
 from cache_harness.core.prompt import DIGEST_BYTES, Marker, Prompt
 from cache_harness.core.usage import Usage
@@ -54,6 +54,13 @@ class AutomaticCache:
             stored_tokens=_rounded(lookup.offsets[-1], lookup),
             expired_tokens=expired if expired > read else 0,
         )
+
+    def stored(self, lookup: Lookup) -> list[Stored]:
+        parts = keyed_parts(lookup.prompt, "pieces")
+        run = self._tree.claim(b"".join(parts))
+        match = Match(run.digests, list(accumulate(map(len, parts), initial=0)), live=0, kept=0, seen=0)
+        entries = zip(run.ends, run.entries, strict=True)
+        return [Stored(_rounded(match.tokens(end, lookup), lookup), lifetime.expires) for end, lifetime in entries]
 
     def _reach(self, match: Match, lookup: Lookup) -> tuple[int, int]:
         """The tokens that can be read, and those that could be had nothing expired (0 if nothing did)."""

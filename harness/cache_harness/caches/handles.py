@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cache_harness.caches.lookup import Lookup, Outcome
+from cache_harness.caches.lookup import Lookup, Outcome, Stored
 from cache_harness.core.prompt import Handle, Marker
 from cache_harness.core.usage import Usage
 
@@ -41,6 +41,10 @@ class HandleCache:
         if is_expired:
             return Outcome(Usage(lookup.input_tokens), expired_tokens=tokens)
         return Outcome(Usage(lookup.input_tokens, tokens), stored_tokens=tokens)
+
+    def stored(self, handle: Handle) -> list[Stored]:
+        held = self._objects.get(handle.name)
+        return [Stored(held.tokens, held.expires)] if held else []
 
     def _create(self, lookup: Lookup, name: str, expires: float) -> Outcome:
         model, tokens = lookup.prompt.model, lookup.offsets[-1]

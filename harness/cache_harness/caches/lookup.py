@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import attrgetter
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 from xxhash import xxh3_64_digest
@@ -43,9 +43,19 @@ class Outcome(Struct, frozen=True):
     refusal: Marker | None = None  # the provider would answer 400 because of this marker
 
 
+class Stored(NamedTuple):
+    """A prefix that the cache holds, or held."""
+
+    tokens: int
+    expires: float
+
+
 class Cache(Protocol):
     def serve(self, lookup: Lookup) -> Outcome:
         """Read what the provider would read, and store what it would store."""
+
+    def stored(self, lookup: Lookup) -> list[Stored]:
+        """The entries along a prompt that was served before. None of them is renewed."""
 
 
 def token_offsets(prompt: Prompt) -> list[int]:

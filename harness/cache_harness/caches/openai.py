@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from cache_harness.caches.lookup import Lookup, Outcome, keyed_sequence, markers_of
+from cache_harness.caches.lookup import Lookup, Outcome, Stored, keyed_sequence, markers_of
 from cache_harness.caches.placement import MAX_CACHE_BREAKPOINTS
 from cache_harness.caches.tree import PrefixTree, Run
 from cache_harness.core.prompt import Marker, Prompt
@@ -62,6 +62,10 @@ class OpenAICache:
             unreached_tokens=max(unreached, default=0),
             unreached_marker=last_marker if unreached else None,
         )
+
+    def stored(self, lookup: Lookup) -> list[Stored]:
+        run = self._tree.claim(keyed_sequence(lookup.prompt, len(lookup.prompt.blocks)))
+        return [Stored(lookup.offsets[end], entry.expires) for end, entry in zip(run.ends, run.entries, strict=True)]
 
 
 def _ttl(marker: Marker, prompt: Prompt) -> int:

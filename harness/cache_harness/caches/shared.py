@@ -4,7 +4,7 @@ from cache_harness.caches.anthropic import AnthropicCache
 from cache_harness.caches.automatic import AutomaticCache
 from cache_harness.caches.deepseek import DeepSeekCache
 from cache_harness.caches.handles import HandleCache
-from cache_harness.caches.lookup import Cache, Lookup, Outcome
+from cache_harness.caches.lookup import Cache, Lookup, Outcome, Stored
 from cache_harness.caches.openai import OpenAICache
 from cache_harness.caches.paged import PagedCache
 from cache_harness.core.usage import Usage
@@ -30,3 +30,9 @@ class SharedCache:
         if prompt.model.cache == "none":
             return Outcome(Usage(lookup.input_tokens))
         return self._caches[prompt.model.cache].serve(lookup)
+
+    def stored(self, lookup: Lookup) -> list[Stored]:
+        prompt = lookup.prompt
+        if prompt.handle:
+            return self._handles.stored(prompt.handle)
+        return [] if prompt.model.cache == "none" else self._caches[prompt.model.cache].stored(lookup)

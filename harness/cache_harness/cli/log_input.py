@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from cache_harness.core.sections import SectionMarker
 
 logs_argument = click.argument("logs", nargs=-1, required=True, metavar="LOG...", type=click.Path(path_type=Path))
+logs_or_probe_argument = click.argument("logs", nargs=-1, metavar="[LOG]...", type=click.Path(path_type=Path))
+
+_ALL_RUNS = "all"
 
 
 @dataclass
@@ -24,16 +27,25 @@ class LogReader:
     """Replays logs with the user's options, and keeps what went wrong for the end of the output."""
 
     markers: tuple["SectionMarker", ...]
+    run: str | None = None
     warnings: list[str] = field(default_factory=list)
     damage: list[UserError] = field(default_factory=list)
 
     def replay(self, logs: Sequence[Path], keep_text: bool = False) -> "Replay":
+        """With no `logs`, the probe's latest run."""
         from cache_harness.logs import ReadOptions, replay_logs
+        from cache_harness.logs.probe_reading import LATEST_RUN, existing_default_log
 
+        run = self.run or (_ALL_RUNS if logs else LATEST_RUN)
+        options = ReadOptions(keep_text=keep_text, markers=self.markers, run=None if run == _ALL_RUNS else run)
         with progress_line() as progress:
-            replay = replay_logs(logs, ReadOptions(keep_text=keep_text, markers=self.markers), progress)
+            replay = replay_logs(logs or [existing_default_log()], options, progress)
         self.warnings += replay.warnings
         self.damage += replay.damage
+        if self.markers and any(record.run for record in replay.records):
+            self.warnings.append(
+                "--markers does not apply to a probe log, whose sections were found as it was written."
+            )
         return replay
 
 
@@ -46,9 +58,10 @@ def reads_logs(command: Callable[..., int | None]) -> Callable[..., None]:
         metavar="FILE",
         help="A YAML list of your own section markers: section, start and end.",
     )
+    @click.option("--run", metavar="ID|latest|all", help="Which run of a probe log to read. A named log is read whole.")
     @functools.wraps(command)
-    def run(markers: Path | None, **arguments: Any) -> None:
-        reader = LogReader(_read_markers(markers) if markers else ())
+    def with_reader(markers: Path | None, run: str | None, **arguments: Any) -> None:
+        reader = LogReader(_read_markers(markers) if markers else (), run)
         try:
             exit_code = command(reader, **arguments)
         finally:
@@ -56,7 +69,7 @@ def reads_logs(command: Callable[..., int | None]) -> Callable[..., None]:
             print_problems("Error", reader.damage)
         click.get_current_context().exit(EXIT_BAD_INPUT if reader.damage else exit_code or 0)
 
-    return run
+    return with_reader
 
 
 def _read_markers(file: Path) -> tuple["SectionMarker", ...]:

@@ -20,7 +20,7 @@ from cache_harness.core.home import load_key
 from cache_harness.logs.probe_encoding import Encoder
 from cache_harness.logs.probe_format import FORMAT, Line, Mode, default_log, is_torn, read_line
 
-# They tell a process under the probe which log and run are its own.
+# They tell `cache_probe` which log and run are its own.
 LOG_VARIABLE = "CACHE_HARNESS_LOG"
 RUN_VARIABLE = "CACHE_HARNESS_RUN"
 
@@ -40,6 +40,11 @@ class ProbeLog:
         self._turn = threading.Lock()
         self._lock = FileLock(f"{os.path.realpath(self.file)}.lock", _LOCK_TIMEOUT_SECONDS, _PRIVATE)
         self._seen = _Seen()
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """For the environment of a process under the probe."""
+        return {LOG_VARIABLE: str(self.file), RUN_VARIABLE: self.run}
 
     def append(self, record: Record) -> None:
         """Once this returns, the call outlives the process. After a `UserError`, a later call may well succeed."""

@@ -10,7 +10,7 @@ from cache_harness.analysis.records import Record
 from cache_harness.core.errors import UserError
 from cache_harness.logs.chunks import Chunk, lines_of
 from cache_harness.logs.probe_decoding import Decoder
-from cache_harness.logs.probe_format import Line, StoredCall, is_torn, read_line
+from cache_harness.logs.probe_format import Line, StoredCall, default_log, is_torn, read_line
 
 LATEST_RUN = "latest"
 
@@ -36,6 +36,13 @@ class _Entry:
     number: int
     line: Line
     call: StoredCall
+
+
+def existing_default_log() -> Path:
+    if not (file := default_log()).exists():
+        fix = "Run your agent with `cache-harness run --cache simulate -- COMMAND`, or name a log."
+        raise UserError("the probe has logged nothing yet", file=file, fix=fix)
+    return file
 
 
 def read_probe_log(file: Path, run: str | None) -> ProbeCalls:

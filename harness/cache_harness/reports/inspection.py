@@ -42,6 +42,10 @@ def _facts(inspection: Inspection) -> Iterator[str]:
         yield f"Its parent is call {inspection.parent.call}{gap}"
     elif event.predicted:
         yield "A cold start: it continues no earlier call"
+    if inspection.is_simulated:
+        yield "Simulated, and not billed: the probe played the provider"
+    if inspection.lacks_text and inspection.findings:
+        yield "The log has no text: run the probe with --keep-text to see what changed"
     if not event.predicted:
         yield "Its request cannot be rebuilt from the log"
     if event.failed:

@@ -35,7 +35,7 @@ def figure_notes(stats: Stats) -> Iterator[str]:
     if stats.measured:
         yield "Measured: the provider's own token counts, at list prices. Sections are scaled to them."
     if stats.simulated_calls:
-        yield f"Simulated: the probe played the provider in {counted(stats.simulated_calls, 'call')}. Nothing was billed."
+        yield f"Simulated, and not billed: the probe played the provider in {counted(stats.simulated_calls, 'call')}."
     if stats.modelled:
         yield "Modelled: estimated tokens, replayed through the provider's cache rules, at list prices."
     if stats.modelled and not stats.modelled.usage.output_tokens:

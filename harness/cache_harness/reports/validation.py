@@ -27,6 +27,8 @@ def validation_blocks(validation: Validation) -> Iterator[Block]:
         yield Items(list(map(_worst_item, validation.worst)))
     notes = ["A hit is a call that read anything. The error in reads is taken over the reported hits."]
     notes.append('"Always hit" is the agreement of a guess that every call hits.')
+    if calls := validation.simulated_calls:
+        notes.append(f"Left out, since their usage came from these same models: {counted(calls, 'simulated call')}.")
     if models := validation.upper_bound_models:
         notes.append(f"Predicted reads are upper bounds where the cache is best effort: {', '.join(models)}.")
     yield Items([Item(Toned(note, "quiet")) for note in notes])
