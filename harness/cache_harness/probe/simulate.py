@@ -77,7 +77,7 @@ class Simulator:
             call.body = body = _read_body(headers, data)
             with refusing_bad_shapes():
                 is_streamed = field(body, "stream") is True
-                field(body, "stream_options")
+                asks_for_usage = bool(field(body, "stream_options", {}).get("include_usage"))
             served, response = self._model.serve(api, serving, call, self.script)
         except RefusedError as error:
             self._on_call(self._model.refuse(serving, call, error))
@@ -88,7 +88,7 @@ class Simulator:
                 return _json(200, [response])
         elif not is_streamed:
             return _json(200, response)
-        return Answer(200, "text/event-stream", serving.render_stream(response, body))
+        return Answer(200, "text/event-stream", serving.render_stream(response, asks_for_usage))
 
     def _side_call(self, method: str, path: str, is_served_api: bool, headers: Mapping[str, str], data: bytes) -> Json:
         if method == "POST" and is_served_api and (counted := counted_path(path)):

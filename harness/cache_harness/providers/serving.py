@@ -48,7 +48,7 @@ class Serving:
     fit_reply: Callable[[Json, Offers, Demand], None] = lambda response, offers, demand: None
     render_usage: Callable[[Usage], Json]  # the fields that a response gains
     render_error: Callable[[RefusedError], Json]
-    render_stream: Callable[[Json, Body], list[bytes]]  # a response with its usage, and the request
+    render_stream: Callable[[Json, bool], list[bytes]]  # a response, and whether Chat's `include_usage` is set
 
 
 def data_events(events: Iterable[Json]) -> list[bytes]:

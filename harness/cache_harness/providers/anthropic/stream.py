@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from cache_harness.core.call import Body
 from cache_harness.core.messages import Json
 from cache_harness.providers.assembly import without
 from cache_harness.providers.merging import append_text, merged, stated
@@ -41,7 +40,7 @@ def _merge_delta(block: Json, delta: Json) -> None:
             append_text(block, key, text)
 
 
-def render_stream(message: Json, body: Body) -> list[bytes]:
+def render_stream(message: Json, asks_for_usage: bool) -> list[bytes]:
     return named_events(_events(message))
 
 

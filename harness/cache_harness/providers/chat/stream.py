@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cache_harness.core.call import Body, field
 from cache_harness.core.messages import Json
 from cache_harness.providers.assembly import without
 from cache_harness.providers.merging import append_text, merged, stated
@@ -76,14 +75,13 @@ def _continues(element: Any, piece: Any) -> bool:
     return all(not piece.get(key) or element.get(key) in (None, piece[key]) for key in ("id", "type"))
 
 
-def render_stream(completion: Json, body: Body) -> list[bytes]:
+def render_stream(completion: Json, asks_for_usage: bool) -> list[bytes]:
     head = {**without(completion, "choices", "usage"), "object": "chat.completion.chunk"}
     (choice,) = completion["choices"]
     calls = enumerate(choice["message"].get("tool_calls", []))
     deltas = [without(choice["message"], "tool_calls"), *({"tool_calls": [{"index": i, **call}]} for i, call in calls)]
     chunks = [{**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]
     chunks.append({**head, "choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]})
-    options = field(body, "stream_options")
-    if isinstance(options, dict) and options.get("include_usage"):
+    if asks_for_usage:
         chunks.append({**head, "choices": [], "usage": completion["usage"]})
     return [*data_events(chunks), b"data: [DONE]\n\n"]

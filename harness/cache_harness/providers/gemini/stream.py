@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from cache_harness.core.call import Body
 from cache_harness.core.messages import Json
 from cache_harness.providers.assembly import without
 from cache_harness.providers.merging import merged, stated
@@ -41,6 +40,6 @@ def _add_part(parts: list[Json], part: Json) -> None:
         parts.append(dict(part))
 
 
-def render_stream(response: Json, body: Body) -> list[bytes]:
+def render_stream(response: Json, asks_for_usage: bool) -> list[bytes]:
     """A chunk has the shape of a whole response, and a short reply comes in one."""
     return data_events([response])

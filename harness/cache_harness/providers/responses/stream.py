@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from cache_harness.core.call import Body
 from cache_harness.core.messages import Json
 from cache_harness.providers.merging import append_text, merged
 from cache_harness.providers.serving import named_events
@@ -41,7 +40,7 @@ def _is_last(output: list[Json], item: Json) -> bool:
     return bool(output) and output[-1].get("id") == item.get("id")
 
 
-def render_stream(response: Json, body: Body) -> list[bytes]:
+def render_stream(response: Json, asks_for_usage: bool) -> list[bytes]:
     return named_events({**event, "sequence_number": number} for number, event in enumerate(_events(response)))
 
 
