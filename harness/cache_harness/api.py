@@ -32,6 +32,7 @@ from cache_harness.core.home import load_key
 from cache_harness.core.messages import Message
 from cache_harness.core.redaction import Redactor
 from cache_harness.probe.script import Use
+from cache_harness.probe.tool import cache_probe, cache_probe_tool
 from cache_harness.reports.events import read_events, read_frame
 from cache_harness.reports.frames import events_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
@@ -64,6 +65,8 @@ __all__ = [
     "Use",
     "UserError",
     "Workspace",
+    "cache_probe",
+    "cache_probe_tool",
     "events_frame",
     "load_key",
     "load_workspace",
