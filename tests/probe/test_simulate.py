@@ -397,3 +397,10 @@ def test_concurrent_calls_each_get_their_own_step_and_id():
         answers = list(pool.map(lambda _: provider.post(MESSAGES, BODIES[MESSAGES])[1], replies))
     assert [answer["content"][0]["text"] for answer in sorted(answers, key=lambda answer: answer["id"])] == replies
     provider.assert_replay_agrees()
+
+
+@pytest.mark.parametrize("found", [[], BODIES[RESPONSES]["tools"]])
+def test_a_tool_searchs_output_names_its_call(found):
+    provider, output = Provider(), {"type": "tool_search_output", "call_id": "call_1", "tools": found}
+    provider.post(RESPONSES, {"model": GPT, "input": [*HELLO, output]})
+    assert provider.served[0].record.prompt.blocks[-1].call_id == "call_1"

@@ -73,8 +73,8 @@ def _item(maker: BlockMaker, path: str, item: Json) -> list[Block]:
     if kind in ("function_call_output", "custom_tool_call_output"):
         parts = content_blocks(maker, f"{path}.output", "tool", item["output"])
         return [maker.tool_result(path, item.get("call_id") or "", parts, ".output")]
-    if kind in ("additional_tools", "tool_search_output"):
-        return _tools(maker, f"{path}.tools", item["tools"], in_prefix=False)
+    if kind == "additional_tools" or (kind == "tool_search_output" and item["tools"]):
+        return _answering(item, _tools(maker, f"{path}.tools", item["tools"], in_prefix=False))
     if kind == "computer_call_output":
         screenshot = content_block(maker, f"{path}.output", "tool", item["output"])
         return [maker.tool_result(path, item["call_id"], [screenshot], ".output")]
@@ -84,4 +84,11 @@ def _item(maker: BlockMaker, path: str, item: Json) -> list[Block]:
     if kind == "reasoning":
         sealed_bytes = len(item.get("encrypted_content") or "") - _EMPTY_SEAL_BYTES
         return [maker.sealed_thinking(path, [("", item.get("id") or content)], sealed_bytes)]
-    return [maker.other(path, "tool" if kind.endswith("_output") else "assistant", content)]
+    if kind.endswith("_output"):
+        return _answering(item, [maker.other(path, "tool", content)])
+    return [maker.other(path, "assistant", content)]
+
+
+def _answering(item: Json, blocks: list[Block]) -> list[Block]:
+    """The output of a built-in tool says which call it answers, as a function's result does."""
+    return [msgspec.structs.replace(block, call_id=str(item.get("call_id") or "")) for block in blocks]
