@@ -50,7 +50,7 @@ class Script:
             return False
         if self._awaited:  # only the thread that made a call can answer it; Gemini's results may go by name
             keys = {key for call in self._awaited for key in (call.id, call.name)}
-            return any(block.call_id in keys for block in prompt.history if block.kind == "tool_result")
+            return any(block.call_id in keys for block in prompt.history if block.role != "assistant")
         needs_tools = self._agent_has_tools or not all(isinstance(reply, str) for reply in self.unused)
         return prompt.tools_end > 0 or not needs_tools
 
