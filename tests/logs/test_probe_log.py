@@ -17,7 +17,9 @@ import wire
 from cache_harness.analysis.records import read_record
 from cache_harness.analysis.replay import replay
 from cache_harness.core.errors import UserError
+from cache_harness.core.redaction import Redactor
 from cache_harness.logs import ReadOptions, read_calls, replay_logs
+from cache_harness.logs.probe_encoding import PLAIN_NAME
 from cache_harness.logs.probe_format import flattened, nested
 from cache_harness.logs.probe_log import ProbeLog
 from made_logs import usage
@@ -128,6 +130,17 @@ def test_secrets_are_not_stored_wherever_they_stand(keep_text):
     assert SECRET[13:40] not in stored and "pepper" not in stored
     assert ("quietly" in stored) == keep_text
     assert file.stat().st_mode & 0o777 == 0o600
+
+
+@given(st.from_regex(PLAIN_NAME, fullmatch=True))
+def test_names_that_skip_the_scan_would_have_passed_it(name):
+    assert Redactor(b"key").redact(name) == name
+
+
+def test_ordinary_calls_do_not_wait_for_the_scanner(monkeypatch):
+    monkeypatch.setattr(Redactor, "redact", lambda _, text: pytest.fail(f"scanned {text!r}"))
+    calls = [*growing(topic="toolu"), *growing(1, model="claude-haiku-4-5-20251001"), *chained(), *handle_calls()]
+    assert len(replay_logs([probed(calls).file]).events) == len(calls)
 
 
 def test_no_digest_or_checksum_can_be_worked_out_without_the_key(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import get_args
 
@@ -19,6 +20,12 @@ from cache_harness.logs.probe_decoding import model_of
 Definitions = dict[str, bytes]
 
 _REMEMBERED = 50_000
+# The secret scanner takes seconds to start in a new home, and the first call would wait for it. Most names need
+# no scan: they are a few short words and numbers, or a tool call's id as providers make them.
+_WORD = r"(?:[A-Z]?[a-z]{2,14}(?:[A-Z][a-z]{2,14}){0,3}|[a-z]?[0-9]{1,4}[a-z]?|[a-z]|20[0-9]{6})"
+PLAIN_NAME = re.compile(
+    rf"(?:\.?{_WORD}(?:[-_./\[\]]{{1,2}}{_WORD}){{0,9}}\]?)?|(?:call|toolu|srvtoolu|tooluse)_[A-Za-z0-9]{{1,32}}"
+)
 
 
 class Encoder:
@@ -26,7 +33,7 @@ class Encoder:
         self._keyed_hash = hashlib.blake2s(key=bytes.fromhex(derive(key, "probe log")), digest_size=DIGEST_BYTES)
         self._keep_text = keep_text
         self._redact = Redactor(key).redact
-        self._word = functools.lru_cache(_REMEMBERED)(self._redact)
+        self._word = functools.lru_cache(_REMEMBERED)(self._redacted_name)
         self._blocks: Memo[Block, tuple[str, str, Definitions]] = Memo(_REMEMBERED)
 
     def call(self, record: Record) -> tuple[stored.StoredCall, Definitions]:
@@ -115,6 +122,9 @@ class Encoder:
 
     def _checksum(self, checksum: int) -> int:
         return checksum and int.from_bytes(self._keyed(checksum.to_bytes(4))[:4])
+
+    def _redacted_name(self, name: str) -> str:
+        return name if PLAIN_NAME.fullmatch(name) else self._redact(name)
 
     def _alias(self, name: str) -> str:
         """For a name that is only ever compared with others."""
