@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: bench bench-peers test lint baselines nightly notebooks oracle perf schema
+.PHONY: bench bench-agents bench-peers test lint baselines nightly notebooks oracle perf schema
 
 bench: $(READY)  ## Run H0 to H3. Pass options like this: make bench ARGS="--workspace ~/project"
 	@$(BIN)/cache-harness bench $(ARGS)
@@ -33,6 +33,9 @@ oracle: $(READY)  ## Hold the probe and the paged model against a real llama.cpp
 
 perf: $(READY)
 	$(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds $(ARGS)
+
+bench-agents: $(READY)  ## Install real agents and run scenarios/agents; ARGS=--latest tries their newest releases
+	@$(BIN)/python scripts/bench_agents.py $(ARGS)
 
 bench-peers: $(READY)  ## Time `events` against other tools
 	@$(BIN)/python -m compileall -q harness
