@@ -77,7 +77,8 @@ def upstream(respond=Handler.whole):
 
 
 def clean_environment(**variables):
-    return {name: os.environ[name] for name in ("PATH", "CACHE_HARNESS_HOME")} | variables
+    kept = ("PATH", "CACHE_HARNESS_HOME", "HOME", "XDG_CACHE_HOME")  # the last two find the compiled redaction rules
+    return {name: os.environ[name] for name in kept if name in os.environ} | variables
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from click.testing import CliRunner
 
+from cache_harness.cli import main
 from upstream import COMMAND, REQUEST, clean_environment, logged, serve, upstream
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -38,7 +40,7 @@ def test_the_official_sdks_loop_and_read_the_cache(tmp_path):
     loops = json.loads(result.stdout)
     assert len(loops) == 8
     for name, calls in loops.items():
-        assert [cached > 0 for cached, _ in calls] == [False, True, True], name
+        assert [(cached > 0, tools) for cached, tools in calls] == [(False, 1), (True, 1), (True, 1)], name
     assert len(logged(log)) == 24
     assert "cached" in result.stderr.lower()
 
@@ -68,8 +70,8 @@ def test_planted_keys_reach_no_file_or_output(mode):
     [(["sh", "-c", "exit 7"], 7, "Log:"), (["true"], 2, "no request"), (["no-such-agent"], 2, "cannot start")],
 )
 def test_exit_status(command, status, message):
-    result = run("--cache", "simulate", "--cache-report", *command)
-    assert (result.returncode, result.stdout) == (status, "")
+    result = CliRunner().invoke(main, ["run", "--cache", "simulate", "--cache-report", *command])
+    assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr and "Traceback" not in result.stderr
 
 
@@ -82,6 +84,30 @@ def test_a_signal_reaches_the_command(number):
         process.send_signal(number)
         process.communicate(timeout=10)  # the pipes close only once the command has gone too
     assert process.returncode == 128 + number
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once():
+    agent = """
+import signal, sys, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+print("ready", flush=True)
+signal.sigwait([signal.SIGINT])
+time.sleep(0.2)
+sys.exit(10 + len(signal.sigpending()))
+"""
+    ours, theirs = os.openpty()
+    command = [*COMMAND, "run", "--cache", "simulate", "--", sys.executable, "-c", agent]
+    take_terminal = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    with (
+        subprocess.Popen(
+            [sys.executable, "-c", take_terminal, *command], stdin=theirs, env=clean_environment()
+        ) as process,
+        os.fdopen(ours, "rb") as terminal,
+    ):
+        os.close(theirs)
+        next(line for line in terminal if b"ready" in line)
+        os.write(ours, b"\x03")
+        assert process.wait(10) == 10
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

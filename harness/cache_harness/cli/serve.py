@@ -21,8 +21,9 @@ def serve(probe: ProbeOptions, port: int) -> None:
     proxy_settings = {name: os.environ[name] for name in ("NO_PROXY", "no_proxy") if name in os.environ}
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), probe.start(port) as (url, _):
+    with suppress(KeyboardInterrupt), probe.start(port) as (url, recorder):
         variables = child_environment(url, proxy_settings, dummy_keys=probe.mode == "simulate")
+        variables |= recorder.log.variables
         click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
         click.echo("Paste these lines into the agent's shell. Ctrl-C stops the probe.", err=True)
         while True:

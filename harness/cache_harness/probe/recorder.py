@@ -9,6 +9,7 @@ import msgspec
 from cache_harness.analysis.records import Record, read_record
 from cache_harness.core.call import Body, Call
 from cache_harness.core.errors import UserError
+from cache_harness.core.secret_spans import secret_spans
 from cache_harness.logs.probe_log import ProbeLog
 from cache_harness.probe.copies import BodyCopy
 from cache_harness.providers.api import WireApi
@@ -35,6 +36,7 @@ class Recorder:
         self._parser = Parser(keep_text=keep_text)
         self._warn = warn
         self._warned: set[str] = set()
+        secret_spans(b"ready")  # the log's redaction compiles its rules now, and not during the first call
 
     def add(self, record: Record) -> None:
         self.calls_seen += 1
