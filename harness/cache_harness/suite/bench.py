@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +81,7 @@ class _Bench:
     def run(self, file: ScenarioFile, provider: Provider) -> ScenarioResult:
         scenario = file.scenario
         thresholds_apply = not (self._options.workspace and file.is_built_in)
+        self._remove_old_logs(scenario.name, scenario.agent.file_name if scenario.agent else provider.name)
         played = self._outside(file) if scenario.agent else self._simulated(file, provider, thresholds_apply)
         checks, baseline = played.own_checks, BaselineResult(status="off")
         if played.model:
@@ -107,6 +109,12 @@ class _Bench:
         first_turn = baselines.first_turn_tokens(baseline)
         stored = BaselineResult(status="updated", message=f"Stored {file}.", first_turn_tokens=first_turn)
         return changed(result, baseline=stored)
+
+    def _remove_old_logs(self, scenario: str, provider: str) -> None:
+        """A variant that is gone must not leave a log that looks current."""
+        for log in self._calls.glob(f"{scenario}.{provider}.*.jsonl") if self._calls else ():
+            with suppress(OSError):  # writing the new log will name the problem
+                log.unlink()
 
     def _simulated(self, file: ScenarioFile, provider: Provider, thresholds_apply: bool) -> Performance:
         options, scenario = self._options, file.scenario

@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from cache_harness.compiler.budget import Budget, Tokens
-from cache_harness.compiler.tools import Mode
 from cache_harness.core.messages import Json
 
 MAX_STEPS = 5_000
@@ -32,7 +31,7 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     say: Words | None = None
     call: str | None = None
     load: Literal["skill", "memory", "tool", "any", "map"] | None = None
-    mode: Mode | None = None
+    mode: Name | None = None  # plan, default or auto; an outside agent has its own names
     wait: Duration | None = None
     restart: Literal[True] | None = None
     compact: Literal[True] | None = None

@@ -7,6 +7,7 @@ from itertools import pairwise
 import msgspec
 
 from cache_harness.analysis.causes import FIXES
+from cache_harness.compiler import Mode
 from cache_harness.core.documents import Document, Key
 from cache_harness.core.sections import SECTIONS
 from cache_harness.suite.scenario import MAX_STEPS, Duration, Scenario, Step, seconds_of
@@ -133,6 +134,8 @@ def _check_order(steps: Placed, document: Document) -> None:
     """The model answers the user or a tool result; what nothing follows is never sent."""
     awaited, unused = False, None
     for step, at in steps:
+        if step.mode and step.mode not in list(Mode):
+            raise document.error(f"unknown mode {step.mode!r}", f"Use one of: {', '.join(Mode)}.", at)
         if step.is_reply and not awaited:
             raise document.error("the model has nothing to answer here", "Put a `user` step before it.", at)
         awaited = step.say is None and (awaited or step.user is not None)

@@ -64,7 +64,7 @@ def _play(file: ScenarioFile, steps: Sequence[Step], stage: Stage, scratch: Scra
                 scratch.write(step.write, step.text or "")
                 stage.label("file edit") if stage.main else None
             elif step.mode:
-                stage.mode = scratch.names["mode"] = step.mode
+                scratch.names["mode"] = step.mode
                 stage.label(f"{step.mode} mode")
             elif step.wait is not None:
                 stage.wait(seconds_of(step.wait), bool(step.expires))

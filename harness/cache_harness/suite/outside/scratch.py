@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import click
+
 from cache_harness.core.errors import UserError
 from cache_harness.core.files import write_atomically
 from cache_harness.core.messages import each_text
@@ -49,7 +51,7 @@ class Scratch:
         with tempfile.TemporaryFile() as output:
             problem = self._wait_for(words, environment, output, timeout_seconds)
             output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES_SHOWN, 0))
-            said = " ".join(output.read().decode(errors="replace").split())
+            said = " ".join(click.unstyle(output.read().decode(errors="replace")).split())
         return problem and f"{Path(words[0]).name} {problem}" + (f": {said}" if said else "")
 
     def _wait_for(self, words: list[str], environment: dict[str, str], output: Any, seconds: float) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from cache_harness.compiler import Mode
 from cache_harness.probe.script import Script
 from cache_harness.probe.simulate import Served, Simulator
 from cache_harness.suite.job import SECONDS_PER_CALL, START_TIME
@@ -17,7 +16,6 @@ class Stage:
         self.main: list[Sent] = []
         self.side: list[Sent] = []
         self.turn = 1
-        self.mode: Mode | None = None
         self._time: float = START_TIME
         self._labels: list[str] = []
         self._may_miss = False
@@ -50,6 +48,6 @@ class Stage:
         if not (served.is_main or served.event.failed):
             self.side.append(Sent(served.call, Moment(self.turn)))
             return
-        moment = Moment(self.turn, ", ".join(self._labels), self.mode, self._may_miss)
+        moment = Moment(self.turn, ", ".join(self._labels), may_miss=self._may_miss)
         self.main.append(Sent(served.call, moment))
         self._time, self._labels, self._may_miss = self._time + SECONDS_PER_CALL, [], False
