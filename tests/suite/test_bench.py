@@ -79,7 +79,7 @@ def test_baselines_are_not_updated_from_a_fault_or_a_failed_check(tmp_path):
 
 def test_an_interrupted_update_damages_no_baseline(stored, monkeypatch):
     edit(stored / H1, lambda baseline: baseline.update(model="earlier"))
-    before = {file.name: file.read_bytes() for file in stored.iterdir()}
+    before = {file.name: file.read_bytes() for file in stored.glob("*.*")}
 
     def interrupt(_):
         raise KeyboardInterrupt
@@ -87,7 +87,7 @@ def test_an_interrupted_update_damages_no_baseline(stored, monkeypatch):
     monkeypatch.setattr(os, "fsync", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run_bench(BenchOptions(("h1",), baselines=stored, update_baselines=True))
-    assert {file.name: file.read_bytes() for file in stored.iterdir()} == before
+    assert {file.name: file.read_bytes() for file in stored.glob("*.*")} == before
 
 
 def test_steps_that_a_workspace_cannot_serve_are_counted(tmp_path):

@@ -46,7 +46,7 @@ def render_stream(message: Json, asks_for_usage: bool) -> list[bytes]:
 
 def _events(message: Json) -> Iterator[Json]:
     usage = message["usage"]
-    opening = {**message, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 0}}
+    opening: Json = {**message, "content": [], "stop_reason": None, "usage": {**usage, "output_tokens": 0}}
     yield {"type": "message_start", "message": opening}
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":

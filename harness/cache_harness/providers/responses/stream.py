@@ -45,7 +45,7 @@ def render_stream(response: Json, asks_for_usage: bool) -> list[bytes]:
 
 
 def _events(response: Json) -> Iterator[Json]:
-    opening = {**response, "status": "in_progress", "output": [], "usage": None}
+    opening: Json = {**response, "status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": opening}
     yield {"type": "response.in_progress", "response": opening}
     for index, item in enumerate(response["output"]):
