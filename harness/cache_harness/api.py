@@ -34,7 +34,7 @@ from cache_harness.core.redaction import Redactor
 from cache_harness.probe.script import Use
 from cache_harness.probe.tool import cache_probe, cache_probe_tool
 from cache_harness.reports.events import read_events, read_frame
-from cache_harness.reports.frames import events_frame, runs_frame
+from cache_harness.reports.frames import events_frame, history_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
 
 __all__ = [
@@ -68,6 +68,7 @@ __all__ = [
     "cache_probe",
     "cache_probe_tool",
     "events_frame",
+    "history_frame",
     "load_key",
     "load_workspace",
     "normalise_ttl_ladder",

@@ -1,9 +1,12 @@
 """Results as tidy pandas frames, for notebooks. An unknown price is NaN, never zero."""
 
 from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cache_harness.core.usage import CacheUsage
+from cache_harness.suite.nightly.history import read_history
 from cache_harness.suite.results import BenchResult
 
 if TYPE_CHECKING:
@@ -39,6 +42,15 @@ _USAGE_COLUMNS = dict.fromkeys(
 )
 _SCENARIO_COLUMNS = dict.fromkeys(("scenario", "provider", "model"), "string")
 _FINDING_COLUMNS = {"cause": "string", "path": "string", "lost_tokens": "int64"}
+_HISTORY_COLUMNS = {
+    "run": "int64",
+    "time": "datetime64[us, UTC]",
+    "commit": "string",
+    "figure": "string",
+    "kind": "string",
+    "value": "float64",
+    "regressed": "bool",
+}
 
 
 def runs_frame(result: BenchResult) -> "DataFrame":
@@ -60,6 +72,20 @@ def events_frame(events: Iterable[CacheUsage]) -> "DataFrame":
     columns = _EVENT_COLUMNS | {"measured": "bool"} | _USAGE_COLUMNS | _FINDING_COLUMNS
     # `frame.index` is pandas' own, so the column takes the name that failures use.
     return _frame(list(map(_event_row, events)), columns).rename(columns={"index": "call"})
+
+
+def history_frame(file: str | PathLike[str]) -> "DataFrame":
+    """One row for each figure of each run in a nightly history.
+
+    `value` is a count where `kind` is "tokens", and a multiple of the reference workload's time where it is
+    "timing". For "scenario", "fault" and "agent" it is 1 if the checks held and 0 if not.
+    """
+    rows: list[tuple[object, ...]] = [
+        (run.run, run.time, run.commit, figure, kind, value, figure in run.regressions)
+        for run in read_history(Path(file))
+        for figure, kind, value in run.rows()
+    ]
+    return _frame(rows, _HISTORY_COLUMNS)
 
 
 def _event_row(event: CacheUsage) -> tuple[object, ...]:
