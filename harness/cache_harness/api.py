@@ -31,6 +31,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.home import load_key
 from cache_harness.core.messages import Message
 from cache_harness.core.redaction import Redactor
+from cache_harness.logs.advising import advise
 from cache_harness.probe.script import Use
 from cache_harness.probe.tool import cache_probe, cache_probe_tool
 from cache_harness.reports.events import read_events, read_frame
@@ -38,6 +39,7 @@ from cache_harness.reports.frames import events_frame, history_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
 
 __all__ = [
+    "advise",
     "MAX_CACHE_BREAKPOINTS",
     "AgentTool",
     "BenchOptions",

@@ -26,3 +26,41 @@ def test_a_row_a_call_with_the_finding_that_cut_the_prefix():
 
 def test_an_empty_frame_has_the_same_columns_and_types():
     assert events_frame([]).dtypes.equals(events_frame(make_run().events).dtypes)
+    assert findings_frame([]).lost_usd.dtype == "float64"
+
+
+def test_a_row_a_finding_keeps_each_cause_and_its_dollars():
+    findings = (Finding(cause="tools_changed", lost_tokens=7, lost_usd=0.5), Finding(cause="expired", lost_tokens=2))
+    event = CacheUsage(index=4, thread="t1", model="m", predicted=Usage(90), reported=None, findings=findings)
+    frame = findings_frame([*make_run().events, event])
+    assert frame[["call", "cause", "lost_tokens"]].values.tolist() == [[4, "tools_changed", 7], [4, "expired", 2]]
+    assert frame.lost_usd.fillna(-1).tolist() == [0.5, -1]
+
+
+def bench_grid(folder, grid):
+    scenario = folder / "mine.yaml"
+    scenario.write_text(f"grid: {grid}\nsteps: [user: Hello, say: Hi]\nchecks: {{prefix_stable: true}}")
+    return run_bench(BenchOptions((str(scenario),), out=folder, use_baselines=False))
+
+
+@pytest.mark.parametrize(
+    ("grid", "points"),
+    [
+        ("{turns: [1, 2], loads: [1], pauses: [1h 30m]}", [[1, 1, 5400], [2, 1, 5400]]),
+        ("{turns: [2]}", [[2, 0, 0]]),  # its variant has no name
+    ],
+)
+def test_a_run_has_its_place_in_the_grid(tmp_path, grid, points):
+    assert runs_frame(bench_grid(tmp_path, grid))[["turns", "loads", "pause_seconds"]].values.tolist() == points
+
+
+def test_a_run_outside_a_grid_has_no_place():
+    assert runs_frame(make_result(make_scenario()))[["turns", "loads", "pause_seconds"]].isna().all(axis=None)
+
+
+def test_sections_add_up_to_the_input(tmp_path):
+    bench_grid(tmp_path, "{turns: [3]}")
+    [log] = tmp_path.glob("calls/*.jsonl")
+    sections, calls = read_sections(log).set_index("section"), read_frame(log)
+    assert sections.tokens.sum() == calls.input_tokens.sum()
+    assert 0 < sections.cost_usd["conversation"] < sections.cost_usd["instructions"] < calls.cost_usd.sum()

@@ -1,10 +1,11 @@
 """Results as tidy pandas frames, for notebooks. An unknown price is NaN, never zero."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cache_harness.analysis.spending import Spend
 from cache_harness.core.usage import CacheUsage
 from cache_harness.suite.nightly.history import read_history
 from cache_harness.suite.results import BenchResult
@@ -41,7 +42,10 @@ _USAGE_COLUMNS = dict.fromkeys(
     ("input_tokens", "cache_read_tokens", "cache_write_tokens", "uncached_tokens", "output_tokens"), "int64"
 )
 _SCENARIO_COLUMNS = dict.fromkeys(("scenario", "provider", "model"), "string")
-_FINDING_COLUMNS = {"cause": "string", "path": "string", "lost_tokens": "int64"}
+_GRID_COLUMNS = {"turns": "Int64", "loads": "Int64", "pause_seconds": "float64"}
+_CUT_COLUMNS = {"cause": "string", "path": "string", "lost_tokens": "int64"}
+_FINDING_COLUMNS = _CUT_COLUMNS | {"lost_usd": "float64", "name": "string", "volatile": "string", "fix": "string"}
+_SECTION_COLUMNS = {"bytes": "int64", "tokens": "int64", "cost_usd": "float64"}
 _HISTORY_COLUMNS = {
     "run": "int64",
     "time": "datetime64[us, UTC]",
@@ -54,13 +58,20 @@ _HISTORY_COLUMNS = {
 
 
 def runs_frame(result: BenchResult) -> "DataFrame":
-    """One row a run: a layout playing one variant of a scenario on one provider."""
+    """One row a run: a layout playing one variant of a scenario on one provider.
+
+    `turns`, `loads` and `pause_seconds` are what the scenario's grid asked for, and missing where it has none.
+    """
     rows = [
-        (scenario.name, scenario.provider, scenario.model, *_values(run, _RUN_COLUMNS))
+        (
+            *(scenario.name, scenario.provider, scenario.model),
+            *(getattr(scenario.grid.get(run.variant), name, None) for name in _GRID_COLUMNS),
+            *_values(run, _RUN_COLUMNS),
+        )
         for scenario in result.scenarios
         for run in scenario.runs
     ]
-    return _frame(rows, _SCENARIO_COLUMNS | _RUN_COLUMNS)
+    return _frame(rows, _SCENARIO_COLUMNS | _GRID_COLUMNS | _RUN_COLUMNS)
 
 
 def events_frame(events: Iterable[CacheUsage]) -> "DataFrame":
@@ -69,7 +80,7 @@ def events_frame(events: Iterable[CacheUsage]) -> "DataFrame":
     `measured` says whether the tokens are the provider's own figures or predicted.
     `cause` and `path` are those of the finding that cut the prefix; `lost_tokens` is of all findings.
     """
-    columns = _EVENT_COLUMNS | {"measured": "bool"} | _USAGE_COLUMNS | _FINDING_COLUMNS
+    columns = _EVENT_COLUMNS | {"measured": "bool"} | _USAGE_COLUMNS | _CUT_COLUMNS
     # `frame.index` is pandas' own, so the column takes the name that failures use.
     return _frame(list(map(_event_row, events)), columns).rename(columns={"index": "call"})
 
@@ -86,6 +97,22 @@ def history_frame(file: str | PathLike[str]) -> "DataFrame":
         for figure, kind, value in run.rows()
     ]
     return _frame(rows, _HISTORY_COLUMNS)
+
+
+def findings_frame(events: Iterable[CacheUsage]) -> "DataFrame":
+    """One row a finding. A call may have several, each with its own part of the loss."""
+    rows = [
+        (event.index, event.thread, *_values(finding, _FINDING_COLUMNS))
+        for event in events
+        for finding in event.findings
+    ]
+    return _frame(rows, {"call": "int64", "thread": "string"} | _FINDING_COLUMNS)
+
+
+def sections_frame(sections: Mapping[str, Spend]) -> "DataFrame":
+    """One row a section of the input."""
+    rows = [(section, *_values(spend, _SECTION_COLUMNS)) for section, spend in sections.items()]
+    return _frame(rows, {"section": "string"} | _SECTION_COLUMNS)
 
 
 def _event_row(event: CacheUsage) -> tuple[object, ...]:

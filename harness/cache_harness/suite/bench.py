@@ -101,6 +101,7 @@ class _Bench:
             budgets=(scenario.checks.first_turn_tokens or {}) if thresholds_apply else {},
             loads=played.loads,
             not_covered=played.not_covered,
+            grid=scenario.grid.points() if scenario.grid else {},
         )
 
     def store(self, result: ScenarioResult) -> ScenarioResult:

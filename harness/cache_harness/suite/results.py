@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from cache_harness.analysis.breakdown import Size
 from cache_harness.core.usage import CacheUsage
+from cache_harness.suite.scenario import GridPoint
 
 SUMMARY_FORMAT = 1
 
@@ -91,6 +92,7 @@ class ScenarioResult(Struct, frozen=True, kw_only=True):
     budgets: dict[str, int] = {}  # first-turn tokens by section, and "total"; empty where none applies
     loads: int = 0  # from the workspace
     not_covered: tuple[str, ...] = ()  # steps that the workspace could not serve
+    grid: dict[str, GridPoint] = {}  # by variant; empty where the scenario has no grid
 
     @property
     def checks_passed(self) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -56,12 +57,28 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
         return (self.say, self.call, self.load) != (None, None, None)
 
 
+class GridPoint(Struct, frozen=True):
+    turns: int
+    loads: int
+    pause_seconds: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.turns}-turns-{self.loads}-loads-{_short(self.pause_seconds)}-pause"
+
+
 class Grid(Struct, frozen=True, forbid_unknown_fields=True):
     """Repeats `steps` as one turn, for every combination of these."""
 
     turns: Annotated[list[Count], Meta(min_length=1, max_length=20)]
     loads: Annotated[list[Annotated[int, Meta(ge=0, le=MAX_STEPS)]], Meta(min_length=1, max_length=20)] = []
     pauses: Annotated[list[Duration], Meta(min_length=1, max_length=20)] = []
+
+    def points(self) -> dict[str, GridPoint]:
+        """By the name of its variant. An only point needs none."""
+        combinations = product(self.turns, self.loads or [0], map(seconds_of, self.pauses or [0]))
+        points = [GridPoint(*combination) for combination in combinations]
+        return {point.name if len(points) > 1 else "": point for point in points}
 
 
 class Checks(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -128,13 +145,7 @@ class Scenario(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.grid is None:
             variants = self.variants or {"": []}
             return {name: list(_unrolled([*self.steps, *steps])) for name, steps in variants.items()}
-        cells = [(t, n, p) for t in self.grid.turns for n in self.grid.loads or [0] for p in self.grid.pauses or [0]]
-        return {
-            f"{turns}-turns-{loads}-loads-{_short(seconds_of(pause))}-pause" if len(cells) > 1 else "": list(
-                _grid_steps(self.steps, turns, loads, pause)
-            )
-            for turns, loads, pause in cells
-        }
+        return {name: list(_grid_steps(self.steps, point)) for name, point in self.grid.points().items()}
 
 
 def json_schema() -> Json:
@@ -169,8 +180,9 @@ def _unrolled(steps: Sequence[Step], repetition: int = 0) -> Iterator[Step]:
             yield step
 
 
-def _grid_steps(turn: Sequence[Step], turns: int, loads: int, pause: Duration) -> Iterator[Step]:
+def _grid_steps(turn: Sequence[Step], point: GridPoint) -> Iterator[Step]:
     """Loads are spread evenly over the turns, each just after the user has spoken."""
+    turns, loads = point.turns, point.loads
     load_turns = [int((load + 0.5) * turns / loads) for load in range(loads)]
     for number in range(turns):
         first, *rest = _unrolled(turn, number)
@@ -178,4 +190,4 @@ def _grid_steps(turn: Sequence[Step], turns: int, loads: int, pause: Duration) -
         yield from [Step(load="any")] * load_turns.count(number)
         yield from rest
         if number < turns - 1:
-            yield Step(wait=pause, expires=True)
+            yield Step(wait=point.pause_seconds, expires=True)
