@@ -34,12 +34,11 @@ from cache_harness.core.redaction import Redactor
 from cache_harness.logs.advising import advise
 from cache_harness.probe.script import Use
 from cache_harness.probe.tool import cache_probe, cache_probe_tool
-from cache_harness.reports.events import read_events, read_frame
-from cache_harness.reports.frames import events_frame, history_frame, runs_frame
+from cache_harness.reports.events import read_events, read_frame, read_sections
+from cache_harness.reports.frames import events_frame, findings_frame, history_frame, runs_frame
 from cache_harness.suite.bench import BenchOptions, run_bench
 
 __all__ = [
-    "advise",
     "MAX_CACHE_BREAKPOINTS",
     "AgentTool",
     "BenchOptions",
@@ -67,9 +66,11 @@ __all__ = [
     "Use",
     "UserError",
     "Workspace",
+    "advise",
     "cache_probe",
     "cache_probe_tool",
     "events_frame",
+    "findings_frame",
     "history_frame",
     "load_key",
     "load_workspace",
@@ -77,6 +78,7 @@ __all__ = [
     "plan_regions",
     "read_events",
     "read_frame",
+    "read_sections",
     "run_bench",
     "runs_frame",
 ]

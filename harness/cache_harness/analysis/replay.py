@@ -41,9 +41,7 @@ def replay(calls: Iterable[Call], parser: Parser | None = None) -> Replay:
 def fold(records: Sequence[Record], background: Sequence[Record] = ()) -> Replay:
     """The `background` calls meet the same caches, but get no events."""
     shown, records = len(records), [*records, *background]
-    # A call with no time stays right after the one before it, so nothing expires in between.
-    first_time = next((record.time for record in records if record.time is not None), 0.0)
-    _, *times = accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time)
+    times = times_of(records)
     thread_numbers = count(1)
     replayers = defaultdict[str | None, Replayer](lambda: Replayer(thread_numbers))
     order = sorted(range(len(records)), key=times.__getitem__)
@@ -51,6 +49,13 @@ def fold(records: Sequence[Record], background: Sequence[Record] = ()) -> Replay
     in_input_order = [steps[index] for index in range(shown)]
     events = [replace(event, parent=None) if (event.parent or 0) >= shown else event for _, event in in_input_order]
     return Replay([record for record, _ in in_input_order], events, replayers=dict(replayers))
+
+
+def times_of(records: Sequence[Record]) -> list[float]:
+    """A call with no time stays right after the one before it, so nothing expires in between."""
+    first_time = next((record.time for record in records if record.time is not None), 0.0)
+    _, *times = accumulate(records, lambda last, r: last if r.time is None else r.time, initial=first_time)
+    return times
 
 
 class Replayer:

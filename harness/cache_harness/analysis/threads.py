@@ -86,7 +86,7 @@ class Threads:
     def _candidates(self, turn: Turn) -> set[Turn]:
         """The call that `turn` directly follows, and calls that share one of its newest blocks."""
         history = turn.prompt.history
-        last_reply = _start_of_last_reply(history)
+        last_reply = start_of_last_reply(history)
         followed = self._by_block.get(xxh3_128_digest(turn.history[: last_reply * DIGEST_BYTES]), [])
         followed = followed[-_CANDIDATES_FOLLOWED:] if last_reply else []
         found = {earlier for earlier in followed if _has_reply(earlier.prompt) or _same_agent(earlier, turn)}
@@ -106,7 +106,7 @@ class Threads:
         return found
 
 
-def _start_of_last_reply(history: Sequence[Block]) -> int:
+def start_of_last_reply(history: Sequence[Block]) -> int:
     start = len(history)
     while start and history[start - 1].role != "assistant":
         start -= 1
@@ -134,7 +134,7 @@ def _same_agent(earlier: Turn, turn: Turn) -> bool:
 
 def _closest(candidates: set[Turn], turn: Turn) -> Turn | None:
     history = turn.prompt.history
-    last_reply = _start_of_last_reply(history)
+    last_reply = start_of_last_reply(history)
     digests = functools.cache(lambda: {block.digest for block in history})
 
     def closeness(earlier: Turn) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from cache_harness.cli.advise import advise
 from cache_harness.cli.bench import bench
 from cache_harness.cli.check import check
 from cache_harness.cli.compare import compare
@@ -60,5 +61,20 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
 
 
-for _command in (bench, compile_, check, compare, events, init, inspect, nightly, run, serve, stats, status, validate):
+for _command in (
+    advise,
+    bench,
+    compile_,
+    check,
+    compare,
+    events,
+    init,
+    inspect,
+    nightly,
+    run,
+    serve,
+    stats,
+    status,
+    validate,
+):
     main.add_command(_command)

@@ -33,13 +33,7 @@ class LogReader:
 
     def replay(self, logs: Sequence[Path], keep_text: bool = False) -> "Replay":
         """With no `logs`, the probe's latest run."""
-        from cache_harness.logs import ReadOptions, replay_logs
-        from cache_harness.logs.probe_reading import LATEST_RUN, existing_default_log
-
-        run = self.run or (_ALL_RUNS if logs else LATEST_RUN)
-        options = ReadOptions(keep_text=keep_text, markers=self.markers, run=None if run == _ALL_RUNS else run)
-        with progress_line() as progress:
-            replay = replay_logs(logs or [existing_default_log()], options, progress)
+        replay = self._read(logs, keep_text, None)
         self.warnings += replay.warnings
         self.damage += replay.damage
         if self.markers and any(record.run for record in replay.records):
@@ -47,6 +41,19 @@ class LogReader:
                 "--markers does not apply to a probe log, whose sections were found as it was written."
             )
         return replay
+
+    def recount(self, logs: Sequence[Path], tokenizer: str) -> "Replay":
+        """The same logs again, as another model would count them."""
+        return self._read(logs, False, tokenizer)
+
+    def _read(self, logs: Sequence[Path], keep_text: bool, tokenizer: str | None) -> "Replay":
+        from cache_harness.logs import ReadOptions, replay_logs
+        from cache_harness.logs.probe_reading import LATEST_RUN, existing_default_log
+
+        run = self.run or (_ALL_RUNS if logs else LATEST_RUN)
+        options = ReadOptions(keep_text, self.markers, None if run == _ALL_RUNS else run, tokenizer)
+        with progress_line() as progress:
+            return replay_logs(logs or [existing_default_log()], options, progress)
 
 
 def reads_logs(command: Callable[..., int | None]) -> Callable[..., None]:

@@ -4,7 +4,7 @@ Nothing here needs the prompt's text, so a record of a call stays small and can 
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Literal
 
@@ -103,6 +103,12 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
 def digests_of(blocks: Iterable[Block]) -> bytes:
     return b"".join(map(attrgetter("digest"), blocks))
+
+
+def pieces_of(block: Block) -> Iterator[tuple[bytes, int]]:
+    """Each piece's digest and tokens."""
+    for at, tokens in enumerate(block.piece_tokens):
+        yield block.pieces[at * DIGEST_BYTES : (at + 1) * DIGEST_BYTES], tokens
 
 
 def shared_digests(first: bytes, second: bytes) -> int:

@@ -12,6 +12,7 @@ from cache_harness.analysis.replay import Replay, fold
 from cache_harness.core.errors import UserError
 from cache_harness.core.processes import in_new_process
 from cache_harness.core.sections import SectionMarker
+from cache_harness.core.tokens import load_tokenizer
 from cache_harness.logs.chunks import Chunk, Paths, lines_of, log_files, share_out
 from cache_harness.logs.probe_format import is_probe_log
 from cache_harness.logs.probe_reading import LATEST_RUN, ProbeCalls, read_probe_log
@@ -31,6 +32,7 @@ class ReadOptions:
     keep_text: bool = False
     markers: tuple[SectionMarker, ...] = ()
     run: str | None = None  # one run of a probe log, or "latest"; None for all
+    tokenizer: str | None = None  # count as another model would. A probe's log keeps the counts that it has
 
 
 @dataclass
@@ -69,7 +71,11 @@ def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Prog
 
 def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress = lambda _: None) -> list[Batch]:
     """Replay's first stage."""
-    parser = Parser(keep_text=options.keep_text, markers=options.markers)
+    parser = Parser(
+        keep_text=options.keep_text,
+        markers=options.markers,
+        tokenizers=lambda name: load_tokenizer(options.tokenizer or name),
+    )
     batches = list(map(Batch, chunks))
     with _no_cycle_collection():
         for batch in batches:
