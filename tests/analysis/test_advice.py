@@ -169,12 +169,13 @@ def test_traffic_with_nothing_to_gain_gets_no_advice(log):
     healthy = log()
     report = advise(healthy)
     assert (report.changes, report.combined_usd) == ([], 0)
-    assert "Nothing to change" in CliRunner().invoke(main, ["advise", str(healthy)]).stdout
+    assert "No advice" in CliRunner().invoke(main, ["advise", str(healthy)]).stdout
 
 
 def test_editing_that_pays_for_itself_is_left_alone(log):
     report = advise(log(2, trims=True, keeps=1, result=40_000, turns=40), models=[])
     assert "append_only" not in [advice.kind for advice in report.changes]
+    assert report.other_causes == ["history_edited"]
 
 
 @pytest.mark.parametrize("model", ["claude-haiku-4-5", "claude-opus-5"])

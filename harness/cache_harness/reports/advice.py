@@ -13,7 +13,7 @@ def advice_blocks(report: AdviceReport) -> Iterator[Block]:
     now = f"{report.fresh_tokens:,} uncached tokens" if report.cost_usd is None else dollars(report.cost_usd)
     yield Paragraph(Toned(f"{counted(report.calls, 'call')} cost {now}", "strong"))
     if not report.changes:
-        yield Paragraph(Toned(f"Nothing to change: no change that was tried saves {WORTH_SAYING:.0%}.", "good"))
+        yield Paragraph(Toned(f"No advice: no change that was tried saves {WORTH_SAYING:.0%}.", "good"))
     rows = [
         _row(report, f"{rank}. {advice.title}", advice.saved_usd, advice.saved_tokens)
         for rank, advice in enumerate(report.changes, start=1)
@@ -24,6 +24,9 @@ def advice_blocks(report: AdviceReport) -> Iterator[Block]:
     yield Table(("Change", "Saves", "Share"), rows, range(1, 3))
     if report.changes:
         yield Items([_explained(rank, advice) for rank, advice in enumerate(report.changes, start=1)])
+    if report.other_causes:
+        causes = ", ".join(report.other_causes)
+        yield Paragraph(Toned(f"The log also has misses from {causes}. `stats` says where.", "warning"))
     if report.other_models:
         yield Heading("The same traffic, unchanged, on another model")
         yield Table(("Model", "Cost", "Difference"), list(_other_models(report)), range(1, 3))

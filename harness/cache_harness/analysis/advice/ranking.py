@@ -9,6 +9,7 @@ from cache_harness.analysis.advice import deferring, marking
 from cache_harness.analysis.advice.changes import CHANGES, MARKER_POLICY, Change
 from cache_harness.analysis.advice.limits import cost_on, least_cost
 from cache_harness.analysis.advice.traffic import Cost, Traffic, cost_of, traffic_of
+from cache_harness.analysis.causes import UNAVOIDABLE
 from cache_harness.analysis.replay import Replay
 from cache_harness.core.errors import UserError
 from cache_harness.core.models import Model
@@ -48,6 +49,7 @@ class AdviceReport(Struct, frozen=True, kw_only=True):
     ceiling_usd: float | None
     ceiling_tokens: int
     other_models: list[OtherModel]
+    other_causes: list[str]  # of misses that the client can fix, and that no listed change is about
     unpriced_models: list[str]
     upper_bound_models: list[str]
 
@@ -64,7 +66,9 @@ def rank_changes(replay: Replay, others: Mapping[Model, Replay]) -> AdviceReport
     """`others` has the same log as each other model would count it."""
     traffic = traffic_of(replay)
     if not traffic:
-        raise UserError("no request could be rebuilt, so there is nothing to replay", fix="Log the request bodies.")
+        raise UserError(
+            "every call failed or lacks its request, so there is nothing to replay", fix="Run `check` on the log."
+        )
     now = cost_of(traffic)
     tried = {change.kind: trial for change in CHANGES if (trial := _best_way(change, traffic, now))}
     alone = {kind: trial for kind, trial in tried.items() if _pays(now, trial.after, now)}
@@ -75,6 +79,8 @@ def rank_changes(replay: Replay, others: Mapping[Model, Replay]) -> AdviceReport
         if (trial := alone.get(change.kind) or together.get(change.kind))
     ]
     least = min(best, least_cost(traffic), least_cost(best_traffic), key=_amount)
+    found = {finding.cause for event in replay.events for finding in event.findings}
+    advised = {cause for change in CHANGES if change.kind in alone | together for cause in change.causes}
     models = {trip.prompt.model.name: trip.prompt.model for trip in traffic}
     elsewhere = {model: cost_on(model, traffic_of(counted)) for model, counted in others.items()}
     return AdviceReport(
@@ -88,6 +94,7 @@ def rank_changes(replay: Replay, others: Mapping[Model, Replay]) -> AdviceReport
         ceiling_usd=_saved_usd(now, least),
         ceiling_tokens=now.fresh_tokens - least.fresh_tokens,
         other_models=[OtherModel(m.name, _saved_usd(cost, Cost()), cost.fresh_tokens) for m, cost in elsewhere.items()],
+        other_causes=sorted(found - UNAVOIDABLE - advised),
         unpriced_models=[name for name, model in models.items() if model.prices is None],
         upper_bound_models=[name for name, model in models.items() if model.is_best_effort],
     )
