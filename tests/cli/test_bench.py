@@ -55,12 +55,12 @@ def test_a_fault_exits_1_with_its_cause_place_and_fix(tmp_path):
     assert run.stdout.splitlines()[-1].startswith("FAIL with the fault timestamp-in-system")
 
 
-def test_bad_input_exits_2_as_plain_text_and_writes_nothing(tmp_path):
+def test_bad_input_exits_2_as_plain_text_and_writes_only_the_error(tmp_path):
     run = bench(tmp_path / "out", "--workspace", str(tmp_path / "no\x1b[2Jwhere"))
     assert (run.exit_code, run.stdout) == (2, "")
     assert "no\\x1b[2Jwhere" in run.stderr
     assert "\nFix: " in run.stderr
-    assert not (tmp_path / "out").exists()
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["junit.xml"]
 
 
 def test_contradicting_options_are_refused(tmp_path):

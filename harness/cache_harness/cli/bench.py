@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from cache_harness.cli.ci_output import CiCommand, CiFiles
+
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-@click.command()
+@click.command(cls=CiCommand)
 @click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
 @click.option("--workspace", type=_FOLDER, metavar="DIR", help="Play the scenarios on your own workspace.")
 @click.option("--provider", metavar="NAME|all", help="Whose requests and cache to use.  [default: anthropic]")
@@ -26,12 +28,13 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--update-baselines", is_flag=True, help="Store this run's figures as the baselines.")
 @click.option("--no-baselines", is_flag=True, help="Run the checks alone, and compare with no baseline.")
 @click.pass_context
-def bench(ctx: click.Context, /, out: Path, no_baselines: bool, **options: Any) -> None:
+def bench(ctx: click.Context, /, ci: CiFiles, out: Path, no_baselines: bool, **options: Any) -> None:
     """Run scenarios, check them and compare them with their baselines.
 
     A SCENARIO is a built-in one's name or a YAML file. With none, H0 to H3 run.
     """
     from cache_harness.reports.bench import terminal_blocks, write_results
+    from cache_harness.reports.ci import bench_report
     from cache_harness.reports.progress import progress_line
     from cache_harness.reports.terminal import render_terminal
     from cache_harness.suite.bench import BenchOptions, run_bench
@@ -40,5 +43,7 @@ def bench(ctx: click.Context, /, out: Path, no_baselines: bool, **options: Any) 
         result = run_bench(BenchOptions(out=out, use_baselines=not no_baselines, **options), progress)
         progress("Drawing the charts")
         report = write_results(result, out)
-    click.echo(render_terminal(terminal_blocks(result, report)), nl=False, color=True)
+    ci.publish(bench_report(result))
+    if not ci.takes_stdout:
+        click.echo(render_terminal(terminal_blocks(result, report)), nl=False, color=True)
     ctx.exit(result.exit_code)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Paragraph, Table, Tone, Toned
 from cache_harness.reports.runs import Measure, by_provider, judged_runs, title
 from cache_harness.reports.wording import change, counted, shortened
-from cache_harness.suite.results import BenchResult, Failure, Moved, ScenarioResult
+from cache_harness.suite.results import BaselineResult, BenchResult, CheckResult, Failure, Moved, ScenarioResult
 
 _TONES: dict[str, Tone] = {
     "n/a": "quiet",
@@ -45,34 +45,54 @@ def verdict_tables(result: BenchResult) -> Iterator[Block]:
         yield Table(("Scenario and check", "Verdict", "Key figure"), rows)
 
 
+def scenario_table(result: BenchResult) -> Table:
+    """One row a scenario, those that did not pass first."""
+    rows: list[tuple[Cell, ...]] = [
+        (title(s), _status(_verdict(s)), _status(s.baseline.status), _totals(s).text)
+        for s in sorted(result.scenarios, key=lambda scenario: _verdict(scenario) == "pass")
+    ]
+    return Table(("Scenario", "Verdict", "Baseline", "Totals"), rows)
+
+
 def failure_lists(result: BenchResult, limit: int | None = None) -> Iterator[Block]:
-    """Each kind of failure once, at most `limit` kinds a check."""
     for scenario in result.scenarios:
-        items = []
-        for check in scenario.checks:
-            kinds = _fold(check.failures) if check.status == "fail" else []
-            items += [_failure_item(check.name, alike) for alike in kinds[:limit]]
-            if rest := kinds[limit:] if limit else []:
-                items.append(Item(Toned(f"{check.name}: {len(rest)} more in report.md", "quiet")))
-        if items:
+        if items := [item for check in scenario.checks for item in failure_items(check, limit)]:
             yield Heading(f"Failures in {title(scenario)}")
             yield Items(items)
 
 
+def failure_items(check: CheckResult, limit: int | None) -> list[Item]:
+    """Each kind of failure once, at most `limit` kinds."""
+    kinds = _fold(check.failures) if check.status == "fail" else []
+    items = [_failure_item(check.name, alike) for alike in kinds[:limit]]
+    if rest := kinds[limit:] if limit else []:
+        items.append(Item(Toned(f"{check.name}: {len(rest)} more in report.md", "quiet")))
+    return items
+
+
 def moved_tables(result: BenchResult, limit: int | None = None) -> Iterator[Block]:
-    """The figures that left each baseline, the biggest relative move first."""
     for scenario in result.scenarios:
-        moved = sorted(scenario.baseline.moved, key=_relative_move, reverse=True)
-        if not moved:
-            continue
-        shown = moved[:limit]
-        rest = f" (the biggest {len(shown)} of {len(moved)}; all are in report.md)" if shown != moved else ""
-        yield Heading(f"Moved in {title(scenario)}{rest}")
-        if rows := [_moved_row(figure, *numbers) for figure in shown if (numbers := _numbers(figure))]:
-            yield Table(("Figure", "Was", "Now", "Difference", ""), rows, range(1, 4))
-        # Hashes are too wide for the table, and have no difference to show.
-        if items := [_changed_item(figure) for figure in shown if not _numbers(figure)]:
-            yield Items(items)
+        yield from moved_blocks(f"Moved in {title(scenario)}", scenario.baseline.moved, limit)
+
+
+def moved_blocks(heading: str, figures: Iterable[Moved], limit: int | None = None) -> Iterator[Block]:
+    """The figures that left a baseline, the biggest relative move first."""
+    moved = sorted(figures, key=_relative_move, reverse=True)
+    if not moved:
+        return
+    shown = moved[:limit]
+    rest = f" (the biggest {len(shown)} of {len(moved)}; all are in report.md)" if shown != moved else ""
+    yield Heading(heading + rest)
+    if rows := [_moved_row(figure, *numbers) for figure in shown if (numbers := _numbers(figure))]:
+        yield Table(("Figure", "Was", "Now", "Difference", ""), rows, range(1, 4))
+    # Hashes are too wide for the table, and have no difference to show.
+    if items := [_changed_item(figure) for figure in shown if not _numbers(figure)]:
+        yield Items(items)
+
+
+def baseline_text(baseline: BaselineResult) -> str:
+    moved = f"{counted(len(baseline.moved), 'figure')} moved. " if baseline.moved else ""
+    return (moved + baseline.message).strip()
 
 
 def remarks(result: BenchResult) -> Iterator[Block]:
@@ -101,17 +121,19 @@ def _status(status: str) -> Toned:
     return Toned(status, _tone(status))
 
 
+def _verdict(scenario: ScenarioResult) -> str:
+    return "fail" if not scenario.passed else "unchecked" if scenario.baseline.status == "unusable" else "pass"
+
+
 def _scenario_rows(scenario: ScenarioResult) -> Iterator[tuple[Cell, ...]]:
-    baseline = scenario.baseline
-    verdict = "fail" if not scenario.passed else "unchecked" if baseline.status == "unusable" else "pass"
+    baseline, verdict = scenario.baseline, _verdict(scenario)
     yield Toned(scenario.name, "strong"), Toned(verdict.upper(), _tone(verdict)), _totals(scenario)
     for check in scenario.checks:
         yield f"  {check.name}", _status(check.status), check.summary
     if scenario.not_covered:
         yield "  coverage", _status("partial"), f"{counted(len(scenario.not_covered), 'step')} not covered"
     if baseline.status != "off":
-        moved = f"{counted(len(baseline.moved), 'figure')} moved. " if baseline.moved else ""
-        yield "  baseline", _status(baseline.status), moved + baseline.message
+        yield "  baseline", _status(baseline.status), baseline_text(baseline)
 
 
 def _totals(scenario: ScenarioResult) -> Toned:

@@ -1,8 +1,8 @@
 """Stored figures, and what moved since. A baseline is the same on every machine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,11 +16,47 @@ from cache_harness.suite.results import BaselineResult, Moved, RunResult
 from cache_harness.suite.scenario import Scenario
 
 BASELINE_FORMAT = 1
+FIRST_TURN = "first_turn."
 
-_FIRST_TURN = "first_turn."
-_MORE_IS_BETTER = ("hit_rate",)
+_MORE_IS_BETTER = ("hit_rate", "reuse_rate")
 _NEITHER = ("calls", "prefix_hashes")
-_RENEW = "If the change is meant, run the same command with --update-baselines."
+
+Stored = TypeVar("Stored", bound=Struct)
+
+
+class Renewal(Struct, frozen=True):
+    """How one kind of baseline is stored, and so what to say when it cannot be used."""
+
+    option: str
+    format: int
+
+    @property
+    def advice(self) -> str:
+        return f"If the change is meant, run the same command with {self.option}."
+
+    def read(self, file: Path, kind: type[Stored]) -> Stored:
+        document = read_json(file)
+        version = document.data.get("format") if isinstance(document.data, dict) else None
+        if isinstance(version, int) and version > self.format:
+            cause = f"the baseline has format {version}, and this release reads up to {self.format}"
+            raise document.error(cause, "Upgrade cache-harness.", ["format"])
+        return document.convert(kind, f"Restore it from version control, or renew it with {self.option}.")
+
+    def read_alike(self, file: Path, now: Stored, alike_in: Sequence[str]) -> Stored | BaselineResult:
+        """The stored baseline, or why `now` cannot be compared with it."""
+        if not file.exists():
+            message = f"{file}: there is no baseline. To store one, run the same command with {self.option}."
+            return BaselineResult(status="unusable", message=message)
+        was = self.read(file, type(now))
+        for name in ("format", *alike_in):
+            if getattr(was, name) != getattr(now, name):
+                place = f"{file}:{read_json(file).line_of([name])}"
+                cause = f"the baseline has another {name.replace('_', ' ')}, so it is not compared"
+                return BaselineResult(status="unusable", message=f"{place}: {cause}. {self.advice}")
+        return was
+
+
+_RENEWAL = Renewal("--update-baselines", BASELINE_FORMAT)
 
 
 class RunBaseline(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,33 +80,22 @@ def make_baseline(scenario: Scenario, model: Model, runs: Sequence[RunResult]) -
     )
 
 
-def write_baseline(file: Path, baseline: Baseline) -> None:
+def write_baseline(file: Path, baseline: Struct) -> None:
     write_atomically(file, msgspec.json.format(msgspec.json.encode(baseline, order="sorted"), indent=1) + b"\n")
 
 
 def read_baseline(file: Path) -> Baseline:
-    document = read_json(file)
-    version = document.data.get("format") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > BASELINE_FORMAT:
-        cause = f"the baseline has format {version}, and this release reads up to {BASELINE_FORMAT}"
-        raise document.error(cause, "Upgrade cache-harness.", ["format"])
-    return document.convert(Baseline, "Restore it from version control, or renew it with --update-baselines.")
+    return _RENEWAL.read(file, Baseline)
 
 
 def compare_with_stored(now: Baseline, file: Path) -> BaselineResult:
-    if not file.exists():
-        message = f"{file}: there is no baseline. To store one, run the same command with --update-baselines."
-        return BaselineResult(status="unusable", message=message)
-    was = read_baseline(file)
-    for name in ("scenario_hash", "model", "tokenizer", "rates"):
-        if getattr(was, name) != getattr(now, name):
-            place = f"{file}:{read_json(file).line_of([name])}"
-            message = f"{place}: the baseline has another {name.replace('_', ' ')}, so it is not compared. {_RENEW}"
-            return BaselineResult(status="unusable", message=message)
-    moved = _moved(_flat(was), _flat(now))
+    was = _RENEWAL.read_alike(file, now, ("scenario_hash", "model", "tokenizer", "rates"))
+    if isinstance(was, BaselineResult):
+        return was
+    moved = moved_figures(_flat(was), _flat(now))
     return BaselineResult(
         status="moved" if moved else "same",
-        message=_RENEW if moved else "",
+        message=_RENEWAL.advice if moved else "",
         moved=moved,
         first_turn_tokens=first_turn_tokens(was),
     )
@@ -79,9 +104,9 @@ def compare_with_stored(now: Baseline, file: Path) -> BaselineResult:
 def first_turn_tokens(baseline: Baseline) -> dict[str, dict[str, int]]:
     return {
         name: {
-            figure.removeprefix(_FIRST_TURN): int(value or 0)
+            figure.removeprefix(FIRST_TURN): int(value or 0)
             for figure, value in run.figures.items()
-            if figure.startswith(_FIRST_TURN)
+            if figure.startswith(FIRST_TURN)
         }
         for name, run in baseline.runs.items()
     }
@@ -98,8 +123,8 @@ def _figures(run: RunResult, totals_only: bool) -> dict[str, int | float | None]
         "output_tokens": run.output_tokens,
         "peak_tokens": run.peak_tokens,
         "hit_rate": round(run.hit_rate, 4),
-        f"{_FIRST_TURN}total": run.first_turn_tokens,
-        **{f"{_FIRST_TURN}{section}": size.tokens for section, size in run.first_turn.items() if size.tokens},
+        f"{FIRST_TURN}total": run.first_turn_tokens,
+        **{f"{FIRST_TURN}{section}": size.tokens for section, size in run.first_turn.items() if size.tokens},
     }
 
 
@@ -111,7 +136,7 @@ def _flat(baseline: Baseline) -> dict[str, Any]:
     return flat
 
 
-def _moved(was: dict[str, Any], now: dict[str, Any]) -> tuple[Moved, ...]:
+def moved_figures(was: Mapping[str, Any], now: Mapping[str, Any]) -> tuple[Moved, ...]:
     return tuple(
         Moved(figure, was.get(figure), now.get(figure), _verdict(figure, was.get(figure), now.get(figure)))
         for figure in sorted(was.keys() | now.keys())

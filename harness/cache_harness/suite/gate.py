@@ -1,18 +1,23 @@
-"""The verdict on a log: it fails on any finding that the client can fix and did not expect."""
+"""The verdict on a log: it fails on a miss that the client can fix and did not expect, a threshold or its baseline."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cache_harness.analysis.causes import FIXES, UNAVOIDABLE
 from cache_harness.analysis.losses import Loss, findings_of, fold_findings
 from cache_harness.analysis.replay import Replay
 from cache_harness.core.errors import UserError, unknown_choice
 from cache_harness.core.usage import Finding
+from cache_harness.suite.log_baselines import compare_log_baseline, store_log_baseline
+from cache_harness.suite.log_figures import LogFigures
+from cache_harness.suite.results import BaselineResult
+from cache_harness.suite.thresholds import ThresholdResult, check_thresholds
 
 GATE_FORMAT = 1
 
@@ -50,17 +55,32 @@ class Allowances:
         return [allowance for allowance in self._given if not self.used[allowance]]
 
 
+class GateOptions(Struct, frozen=True, kw_only=True):
+    allowances: Sequence[Allowance] = ()
+    limits: Mapping[str, float] = {}  # by the threshold's name
+    baseline: Path | None = None
+    update_baseline: bool = False
+    tolerance: float = 0
+
+
 class GateResult(Struct, frozen=True, kw_only=True):
     format: int = GATE_FORMAT
     verdict: Literal["pass", "fail", "unchecked"]  # "unchecked" wins, so there may be failures too
     checked_calls: int
     skipped_calls: int  # failed, or their request could not be rebuilt
     unreadable_lines: int
+    first_unreadable: str  # its place, cause and fix
     unchecked_logs: list[str]
     failures: list[Loss]
     allowed_findings: int
     unavoidable_findings: dict[str, int]
     unused_allowances: list[str]
+    thresholds: list[ThresholdResult] = []
+    baseline: BaselineResult = BaselineResult(status="off")
+
+    @property
+    def worse_figures(self) -> int:
+        return sum(move.verdict == "worse" for move in self.baseline.moved)
 
     @property
     def exit_code(self) -> int:
@@ -77,8 +97,34 @@ def parse_allowance(text: str) -> Allowance:
     return Allowance(text, cause, path or "", int(count) if count else None)
 
 
-def judge(replay: Replay, allowances: Sequence[Allowance] = (), logs: Sequence[Path] = ()) -> GateResult:
+def judge(replay: Replay, options: GateOptions, logs: Sequence[Path] = ()) -> GateResult:
     """`logs` are the paths that were replayed: an empty file among them leaves no record to miss."""
+    result = _judge_findings(replay, options.allowances, logs)
+    if not options.limits and not options.baseline:
+        return result
+    figures = LogFigures(replay)
+    result = _settled(replace(result, thresholds=check_thresholds(figures, options.limits)))
+    if not options.baseline:
+        return result
+    if not options.update_baseline:
+        baseline = compare_log_baseline(figures, options.baseline, options.tolerance)
+    elif result.verdict == "pass":
+        baseline = store_log_baseline(figures, options.baseline)
+    else:
+        message = "The baseline was not changed: it is stored only from a check that passes."
+        baseline = BaselineResult(status="off", message=message)
+    return _settled(replace(result, baseline=baseline))
+
+
+def _settled(result: GateResult) -> GateResult:
+    """`result` with a verdict that takes in its thresholds and baseline."""
+    statuses = {result.verdict, *(threshold.status for threshold in result.thresholds)}
+    if "unchecked" in statuses or result.baseline.status == "unusable":
+        return replace(result, verdict="unchecked")
+    return replace(result, verdict="fail" if "fail" in statuses or result.worse_figures else "pass")
+
+
+def _judge_findings(replay: Replay, allowances: Sequence[Allowance], logs: Sequence[Path]) -> GateResult:
     allowed, unavoidable, failures = Allowances(allowances), Counter[str](), []
     for call, finding in findings_of(replay):
         if finding.cause in UNAVOIDABLE:
@@ -97,6 +143,7 @@ def judge(replay: Replay, allowances: Sequence[Allowance] = (), logs: Sequence[P
         checked_calls=checked.total(),
         skipped_calls=len(replay.events) - checked.total(),
         unreadable_lines=len(replay.damage),
+        first_unreadable=str(replay.damage[0]) if replay.damage else "",
         unchecked_logs=unchecked_logs,
         failures=fold_findings(replay, failures),
         allowed_findings=allowed.used.total(),

@@ -62,7 +62,7 @@ jobs:
       - run: pip install "$SOURCE"
         env:
           SOURCE: {source}
-      - run: cache-harness bench {scenarios}
+      - run: cache-harness bench {scenarios} --markdown "$GITHUB_STEP_SUMMARY"
 """
 _UNKNOWN_SOURCE = "${{ vars.CACHE_HARNESS_SOURCE }}  # set this repository variable to a git URL or a wheel"
 
