@@ -1,3 +1,6 @@
+import pytest
+
+from cache_harness import BenchOptions, findings_frame, read_frame, read_sections, run_bench
 from cache_harness.core.usage import CacheUsage, Finding, Usage
 from cache_harness.reports.frames import events_frame, runs_frame
 from reports.made_results import make_result, make_run, make_scenario
