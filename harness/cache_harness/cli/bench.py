@@ -22,7 +22,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="DIR",
     default="results",
     show_default=True,
-    help="Where the report, summary, charts and call logs go.",
+    help="Where the report, summary, charts, inspector and call logs go.",
 )
 @click.option("--baselines", type=_FOLDER, metavar="DIR", help="Where baselines live.  [default: baselines]")
 @click.option("--update-baselines", is_flag=True, help="Store this run's figures as the baselines.")
@@ -35,15 +35,19 @@ def bench(ctx: click.Context, /, ci: CiFiles, out: Path, no_baselines: bool, **o
     """
     from cache_harness.reports.bench import terminal_blocks, write_results
     from cache_harness.reports.ci import bench_report
+    from cache_harness.reports.inspector import bench_page, write_inspector
     from cache_harness.reports.progress import progress_line
     from cache_harness.reports.terminal import render_terminal
-    from cache_harness.suite.bench import BenchOptions, run_bench
+    from cache_harness.suite.bench import BenchOptions, PlayedRun, run_bench
 
+    played: list[PlayedRun] = []
+    inspector = out / "inspector.html"
     with progress_line() as progress:
-        result = run_bench(BenchOptions(out=out, use_baselines=not no_baselines, **options), progress)
+        result = run_bench(BenchOptions(out=out, use_baselines=not no_baselines, **options), progress, played.append)
         progress("Drawing the charts")
         report = write_results(result, out)
+        write_inspector(bench_page(played), inspector)
     ci.publish(bench_report(result))
     if not ci.takes_stdout:
-        click.echo(render_terminal(terminal_blocks(result, report)), nl=False, color=True)
+        click.echo(render_terminal(terminal_blocks(result, report, inspector)), nl=False, color=True)
     ctx.exit(result.exit_code)

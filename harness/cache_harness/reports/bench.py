@@ -22,7 +22,7 @@ _METHOD = (
 )
 
 
-def terminal_blocks(result: BenchResult, report: Path | None) -> Iterator[Block]:
+def terminal_blocks(result: BenchResult, report: Path | None, inspector: Path | None = None) -> Iterator[Block]:
     """The verdict comes last, where the eye lands when the command ends."""
     yield from verdict_tables(result)
     for scenario in result.scenarios:
@@ -32,6 +32,8 @@ def terminal_blocks(result: BenchResult, report: Path | None) -> Iterator[Block]
     yield from remarks(result)
     written = f" Report and charts: {report}" if report else ""
     yield Paragraph(Toned(f"Figures are modelled and tokens estimated.{written}", "quiet"))
+    if inspector:
+        yield Paragraph(Toned(f"Every call, block by block: {inspector}", "quiet"))
     yield verdict_line(result)
 
 

@@ -21,6 +21,7 @@ from cache_harness.suite.loading import DEFAULT_SCENARIOS, ScenarioFile, built_i
 from cache_harness.suite.results import BaselineResult, BenchResult, ScenarioResult
 from cache_harness.suite.running import Performance
 from cache_harness.suite.simulated import perform_simulated
+from cache_harness.suite.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,26 @@ class BenchOptions:
     update_baselines: bool = False
 
 
-def run_bench(options: BenchOptions, progress: Callable[[str], None] = lambda _: None) -> BenchResult:
+@dataclass(frozen=True)
+class PlayedRun:
+    """A conversation with its prompts, which are too large for the result."""
+
+    scenario: str
+    provider: str
+    is_judged: bool
+    trace: Trace
+
+
+def run_bench(
+    options: BenchOptions,
+    progress: Callable[[str], None] = lambda _: None,
+    keep: Callable[[PlayedRun], None] = lambda _: None,
+) -> BenchResult:
+    """`keep` is given each run, unless its scenario keeps totals only."""
     _refuse_conflicts(options)
     files = find_scenarios(options.scenarios or DEFAULT_SCENARIOS)
     providers = _providers(options)
-    bench = _Bench(options)
+    bench = _Bench(options, keep)
     results = []
     for provider in providers:
         # An outside agent chooses its own provider, so it runs once.
@@ -71,8 +87,9 @@ def run_bench(options: BenchOptions, progress: Callable[[str], None] = lambda _:
 
 
 class _Bench:
-    def __init__(self, options: BenchOptions) -> None:
+    def __init__(self, options: BenchOptions, keep: Callable[[PlayedRun], None]) -> None:
         self._options = options
+        self._keep = keep
         self._calls = options.out and options.out / "calls"
         self._parser = Parser(keep_text=True)
         self._load_workspace = functools.cache(load_workspace)
@@ -83,6 +100,9 @@ class _Bench:
         thresholds_apply = not (self._options.workspace and file.is_built_in)
         self._remove_old_logs(scenario.name, scenario.agent.file_name if scenario.agent else provider.name)
         played = self._outside(file) if scenario.agent else self._simulated(file, provider, thresholds_apply)
+        for position, trace in enumerate((*played.judged, *played.rivals)):
+            if trace.result.events:
+                self._keep(PlayedRun(scenario.name, played.provider, position < len(played.judged), trace))
         checks, baseline = played.own_checks, BaselineResult(status="off")
         if played.model:
             checks += run_checks(scenario.checks, played.judged, played.rivals, thresholds_apply)
