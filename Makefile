@@ -2,6 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PERF := $(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds \
+	--continue-on-collection-errors
+NIGHTLY := results/nightly
+NIGHTLY_PARTS := scenarios faults speed agents
+unless_skipped = $(if $(filter $(1),$(SKIP)),,$(2))
 
 .PHONY: bench bench-agents bench-peers test lint baselines nightly notebooks oracle perf schema
 
@@ -16,15 +21,23 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	if command -v actionlint > /dev/null; then actionlint; fi
 
 baselines: $(READY)  ## Renew the stored figures, after a change that is meant
 	$(BIN)/cache-harness bench scenarios --provider all --update-baselines
 
-nightly: $(READY)  ## Every scenario, provider and fault; appends to the history
-	$(BIN)/cache-harness nightly $(ARGS)
+# The first two parts may fail: the last command reads what they left, and gives the verdict.
+nightly: $(READY)  ## Scenarios, faults, speed and agents. Leave parts out like this: SKIP="faults agents"
+	$(if $(filter-out $(NIGHTLY_PARTS),$(SKIP)),$(error SKIP takes any of: $(NIGHTLY_PARTS)))
+	@mkdir -p "$(NIGHTLY)" && rm -f "$(NIGHTLY)/speed.json" "$(NIGHTLY)/agents.json"
+	-$(call unless_skipped,speed,$(PERF) --benchmark-json="$(NIGHTLY)/speed.json")
+	-$(call unless_skipped,agents,$(BIN)/python scripts/bench_agents.py --latest --json "$(NIGHTLY)/agents.json" $(AGENTS))
+	$(BIN)/cache-harness nightly --out "$(NIGHTLY)" $(addprefix --no-,$(filter scenarios faults,$(SKIP))) \
+		$(call unless_skipped,speed,--benchmarks "$(NIGHTLY)/speed.json") \
+		$(call unless_skipped,agents,--agents "$(NIGHTLY)/agents.json") $${ACCEPT:+--accept "$$ACCEPT"} $(ARGS)
 
-notebooks: $(READY)
-	$(BIN)/jupyter-execute $(ARGS) notebooks/*.ipynb
+notebooks: $(READY)  ## Run the notebooks; ARGS=--inplace stores their new outputs
+	@$(BIN)/python scripts/run_notebooks.py $(ARGS)
 
 oracle: $(READY)  ## Hold the probe and the paged model against a real llama.cpp server
 	.tools/bin/uv run --quiet --no-project --python $(PYTHON) --with gguf,huggingface-hub,ml-dtypes,safetensors \
@@ -32,7 +45,7 @@ oracle: $(READY)  ## Hold the probe and the paged model against a real llama.cpp
 	PATH="$$PATH:$(CURDIR)/.tools/llama/bin" $(BIN)/pytest tests/oracles -s $(ARGS)
 
 perf: $(READY)
-	$(BIN)/pytest tests/benchmarks --benchmark-enable --benchmark-only --benchmark-columns=median,min,rounds $(ARGS)
+	$(PERF) $(ARGS)
 
 bench-agents: $(READY)  ## Install real agents and run scenarios/agents; ARGS=--latest tries their newest releases
 	@$(BIN)/python scripts/bench_agents.py $(ARGS)

@@ -13,8 +13,11 @@ import click
 import msgspec
 
 from cache_harness.core.documents import read_yaml
+from cache_harness.core.files import write_atomically
 from cache_harness.reports.blocks import Table
 from cache_harness.reports.markdown import render_markdown
+from cache_harness.suite.nightly.parts import AgentResult, AgentResults
+from cache_harness.suite.nightly.readings import failure_of
 from cache_harness.suite.results import BenchResult, RunResult
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -49,7 +52,8 @@ def install_with_npm(folder: Path, packages: list[str], latest: bool) -> str:
 
 def install(agent: dict, latest: bool) -> tuple[str, str]:
     """Returns the agent's version, and a PATH that has it first."""
-    folder = ROOT / ".tools/agents" / agent["name"]
+    # Apart, so that newer dependencies do not linger under a stamped version.
+    folder = ROOT / ".tools" / ("agents-latest" if latest else "agents") / agent["name"]
     installers = {"pip": install_with_pip, "npm": install_with_npm}
     registry = next(name for name in installers if name in agent["install"])
     version = installers[registry](folder, agent["install"][registry], latest)
@@ -105,29 +109,40 @@ def rows_of(name: str, version: str, result: BenchResult) -> list[tuple[str, ...
     ]
 
 
+def try_agent(file: Path, command: list[str], latest: bool) -> tuple[AgentResult, list[tuple[str, ...]]]:
+    """The agent's result, and its rows of the table."""
+    agent, version = read_yaml(file).data["agent"], ""
+    try:
+        version, path = install(agent, latest)
+        result = bench([*command, str(file)], path, ROOT / "results/agents" / file.stem)
+    except (OSError, subprocess.CalledProcessError) as error:
+        click.echo(f"{file}: {error}", err=True)
+        reason = "its scenario could not be played" if version else "it could not be installed"
+        outcome, rows = AgentResult(file.stem, version, "unchecked", reason), []
+    else:
+        reason = " ".join([*map(failure_of, result.scenarios), *result.problems]).strip()
+        outcome, rows = AgentResult(file.stem, version, result.verdict, reason), rows_of(agent["name"], version, result)
+    return outcome, rows or [(agent["name"], version, "", "", "", "", outcome.verdict)]
+
+
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--latest", is_flag=True, help="Try each agent's newest release. Only new or vanished breaks fail.")
 @click.option("--update-baselines", is_flag=True, help="Store this run's figures as the baselines.")
-def main(files: tuple[Path, ...], latest: bool, update_baselines: bool) -> None:
+@click.option("--json", "json_file", type=click.Path(path_type=Path), help="Write the results here, for `nightly`.")
+def main(files: tuple[Path, ...], latest: bool, update_baselines: bool, json_file: Path | None) -> None:
     if latest and update_baselines:
         raise click.UsageError("Baselines are for the stamped versions. Stamp the new version, and drop --latest.")
     command = [*isolation(), str(Path(sys.executable).with_name("cache-harness")), "bench"]
     command += ["--no-baselines"] if latest else ["--baselines", str(ROOT / "baselines/agents")]
     command += ["--update-baselines"] if update_baselines else []
-    rows = []
-    for file in files or sorted((ROOT / "scenarios/agents").glob("*.yaml")):
-        agent = read_yaml(file).data["agent"]
-        measured = []
-        try:
-            version, path = install(agent, latest)
-            result = bench([*command, str(file)], path, ROOT / "results/agents" / file.stem)
-            measured = rows_of(agent["name"], version, result)
-        except (OSError, subprocess.CalledProcessError) as error:
-            click.echo(f"{file}: {error}", err=True)
-        rows += measured or [(agent["name"], "", "", "", "", "", "did not run")]
+    tried = [try_agent(file, command, latest) for file in files or sorted((ROOT / "scenarios/agents").glob("*.yaml"))]
+    outcomes, rows = [outcome for outcome, _ in tried], [row for _, rows in tried for row in rows]
+    if json_file:
+        write_atomically(json_file, msgspec.json.encode(AgentResults(agents=outcomes)))
     click.echo(render_markdown([Table(HEADER, rows, numeric=range(3, 5))]), nl=False)
-    sys.exit(0 if all(row[-1] == "pass" for row in rows) else 1)
+    verdicts = {outcome.verdict for outcome in outcomes}
+    sys.exit(1 if "fail" in verdicts else 2 if "unchecked" in verdicts else 0)
 
 
 if __name__ == "__main__":

@@ -34,29 +34,33 @@ def connect(url):
     return closing(http.client.HTTPConnection(url.removeprefix("http://")))
 
 
-def time_call(connection, body):
-    """Milliseconds to the body's first byte, and to its last."""
-    start = time.perf_counter()
+def until_first_byte(connection, body):
     connection.request("POST", "/anthropic/v1/messages", body)
     response = connection.getresponse()
     response.read(1)
+    assert response.status == 200
+    return response
+
+
+def time_call(connection, body):
+    """Milliseconds to the body's first byte, and to its last."""
+    start = time.perf_counter()
+    response = until_first_byte(connection, body)
     first = time.perf_counter()
     response.read()
-    assert response.status == 200
     return (first - start) * 1000, (time.perf_counter() - start) * 1000
 
 
-def test_simulate_answers_within_10_ms(benchmark, bodies, tmp_path):
+def test_simulate_a_call(benchmark, bodies, tmp_path):
     with serve("--cache", "simulate", "--log", tmp_path / "log") as (_, url), connect(url) as probe:
         time_call(probe, bodies[0])
         times, rest = [], iter(bodies[1:])
         benchmark.pedantic(lambda: times.append(time_call(probe, next(rest))[1]), rounds=ROUNDS)
-    benchmark.extra_info["median_ms"] = median = statistics.median(times)
+    benchmark.extra_info["median_ms"] = statistics.median(times)
     assert logged(tmp_path / "log")[-1].predicted.cache_read_tokens > 40_000
-    assert median < 10
 
 
-def test_observe_adds_under_3_ms_before_the_first_byte(benchmark, bodies, tmp_path):
+def test_observe_a_call(benchmark, bodies, tmp_path):
     def respond(handler):
         first, *rest = stream()
         handler.begin()
@@ -71,9 +75,13 @@ def test_observe_adds_under_3_ms_before_the_first_byte(benchmark, bodies, tmp_pa
         connect(server.url) as direct,
     ):
         time_call(probe, bodies[0])
-        times, rest = [], iter(bodies[1:])
-        benchmark.pedantic(lambda: times.append(time_call(probe, next(rest))[0]), rounds=ROUNDS)
+        responses, rest = [], iter(bodies[1:])
+        # The upstream's pause is left out: it would not shrink on a faster machine, as the reference does.
+        benchmark.pedantic(
+            lambda: responses.append(until_first_byte(probe, next(rest))),
+            teardown=lambda: responses[-1].read(),
+            rounds=ROUNDS,
+        )
         baseline = statistics.median(time_call(direct, body)[0] for body in bodies)
-    benchmark.extra_info["added_ms"] = added = statistics.median(times) - baseline
-    assert len(logged(tmp_path / "log")) == len(times) + 1
-    assert added < 3
+    benchmark.extra_info["added_ms"] = benchmark.stats["median"] * 1000 - baseline
+    assert len(logged(tmp_path / "log")) == len(responses) + 1
