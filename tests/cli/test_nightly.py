@@ -1,5 +1,7 @@
 import json
+import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +14,9 @@ from cache_harness.suite.faults import FAULTS
 from cache_harness.suite.nightly.history import read_history
 
 HISTORY = Path("results/history.jsonl")
-SCENARIO = "workspace: project\nsteps: [{user: Hi.}, {say: Hi.}, {user: Bye.}, {say: Bye.}]\nchecks: {prefix_stable: true}\n"
+SCENARIO = (
+    "workspace: project\nsteps: [{user: Hi.}, {say: Hi.}, {user: Bye.}, {say: Bye.}]\nchecks: {prefix_stable: true}\n"
+)
 OWN = ("own.yaml", "--provider", "anthropic")
 
 
@@ -136,6 +140,17 @@ def test_broken_parts_leave_the_others_and_the_history():
     (night,) = read_history(HISTORY)
     assert set(night.unchecked) == {"broken", "speed.a", "agents"}
     assert [name for name, _, _ in night.rows()] == ["own.anthropic", "own.anthropic.lean", "speed.b"]
+
+
+def test_real_benchmark_results_are_read_and_a_failed_benchmark_is_not_checked():
+    shutil.copy(Path(__file__).parents[1] / "benchmarks/conftest.py", ".")
+    test = "def test_{}(benchmark):\n    assert benchmark.pedantic(sum, [range(999)]) > {}\n"
+    limits = {"reference_workload": 0, "right": 0, "wrong": 10**9}
+    Path("test_speed.py").write_text("".join(test.format(*each) for each in limits.items()))
+    subprocess.run([sys.executable, "-m", "pytest", "--benchmark-json=speed.json"], capture_output=True, check=False)
+    assert only("--benchmarks", "speed.json").exit_code == 2
+    (night,) = read_history(HISTORY)
+    assert (list(night.figures["timing"]), list(night.unchecked)) == (["speed.right"], ["speed.wrong"])
 
 
 def test_timings_without_a_reference_are_not_judged():
