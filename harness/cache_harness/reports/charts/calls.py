@@ -7,7 +7,6 @@ from matplotlib.patches import Patch
 from cache_harness.reports.charts.canvas import (
     BLUE,
     FAINT,
-    GREY,
     INK,
     ORANGE,
     RED,
@@ -24,10 +23,11 @@ _LANE_INCHES = 0.2
 _GAP_INCHES = 0.12
 _MAX_LANES = 12
 _GUIDE = "#afb8c1"
+_UNCACHED = "#b6bec7"  # much paler than the blue, for readers who go by lightness
 _LAYERS = (
     ("cache_read_tokens", "Read from cache", BLUE),
     ("cache_write_tokens", "Written to cache", ORANGE),
-    ("uncached_tokens", "Not cached", GREY),
+    ("uncached_tokens", "Not cached", _UNCACHED),
 )
 
 
@@ -108,6 +108,6 @@ def _draw_lanes(axes: Axes, lanes: dict[str, list[int]], miss_lanes: int) -> Non
     axes.hlines(range(len(lanes)), *axes.get_xlim(), color=FAINT, linewidth=0.8, zorder=1)
     beside = axes.get_yaxis_transform()
     for row, (name, calls) in enumerate(lanes.items()):
-        colour, marker = (RED, "X") if row < miss_lanes else (INK, "o")
-        axes.plot(calls, [row] * len(calls), marker, color=colour, markersize=6, markeredgewidth=0)
+        colour, marker, size = (RED, "v", 9) if row < miss_lanes else (INK, "o", 6)
+        axes.plot(calls, [row] * len(calls), marker, color=colour, markersize=size, clip_on=False, markeredgewidth=0)
         axes.text(-0.008, row, shortened(name), transform=beside, ha="right", va="center", size=9, color=colour)

@@ -61,9 +61,11 @@ class Canvas:
         self.caption = f"{title}: {subject}, {scenario.model}"
         self._height_inches = HEADER_INCHES + plot_inches + FOOTER_INCHES
         self.figure = Figure((WIDTH_INCHES, self._height_inches), dpi=_DOTS_PER_INCH, facecolor="white")
-        source = f"{shortened(subject, 56)} on {shortened(scenario.model)}. Modelled; tokens are estimates."
+        source = f"{shortened(subject, 56)} on {shortened(scenario.model, 44)} ({shortened(scenario.provider, 16)})"
         self.figure.text(*self._from_top(0.38), shortened(title, 80), size=14, weight="bold")
         self.figure.text(*self._from_top(0.64), source, color=GREY)
+        corner = 1 - _EDGE_INCHES / WIDTH_INCHES, 0.12 / self._height_inches
+        self.figure.text(*corner, "Modelled; tokens are estimates", color=GREY, size=9, ha="right")
 
     def axes(self, height_inches: float, *, left: float, right: float = 0.35, lift: float = 0.0) -> Axes:
         """A plot with these margins in inches, `lift` above the footer."""
@@ -81,7 +83,7 @@ class Canvas:
             frameon=False,
             borderpad=0,
             borderaxespad=0,
-            handlelength=1.1,
+            handlelength=2,
             handletextpad=0.5,
         )
 
@@ -99,7 +101,7 @@ def margin_inches(labels: Sequence[str]) -> float:
     return 2 * _EDGE_INCHES + 0.078 * max(map(len, labels), default=0)
 
 
-def count_along(axis: Axis, title: str, ticks: int = 5) -> None:
+def count_along(axis: Axis, title: str, ticks: int = 6) -> None:
     axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axis.set_label_text(title)

@@ -13,6 +13,7 @@ _LINES_INCHES = 3.4
 _ROW_INCHES = 0.26
 _MAX_ROWS = 60
 _MARKERS = "sD^vP"
+_DASHES = ("--", "-.", ":")
 
 
 def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
@@ -31,7 +32,7 @@ def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
     for index, run in enumerate(runs):
         totals = _running_totals(run, measure)
         # Thin dashes over a thick line, so that a rival which costs about the same still shows.
-        width, dashes = (3.5, "-") if index == 0 else (1.7, "--")
+        width, dashes = (3.5, "-") if index == 0 else (1.9, _DASHES[(index - 1) % len(_DASHES)])
         (line,) = axes.plot(
             list(totals), list(totals.values()), color=series_colour(index), linewidth=width, linestyle=dashes
         )
@@ -42,7 +43,7 @@ def cost_by_layout(scenarios: list[ScenarioResult]) -> Canvas | None:
     axes.grid(axis="y")
     count_along(axes.xaxis, "Turn", ticks=10)
     if measure.priced:
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(StrMethodFormatter("${x:,.2f}" if axes.get_ylim()[1] > 0.05 else "${x:g}"))
         axes.set_ylabel("US dollars, output included")
     else:

@@ -32,7 +32,7 @@ function callView(page, call, choose) {
     element("p", { class: "quiet" }, facts),
     parent && parent.thread !== call.thread && element("button", { click: () => choose(parent) }, "Go to its parent"),
     ...call.misses.map(missView),
-    element("div", { class: "halves" }, usageTable(call), blocks.length && sectionTable(page, blocks)),
+    element("div", { class: "halves" }, usageTable(call), blocks.length && sectionTable(page, call, blocks)),
     blocks.length ? blockList(call, blocks) : element("p", {}, "The log does not hold this request's blocks."),
   ].filter(Boolean);
 }
@@ -57,7 +57,7 @@ function usageTable(call) {
   return table("usage", "Tokens of this call", [["Tokens"], ...sources.map(([name]) => [name, "number"])], rows);
 }
 
-function sectionTable(page, blocks) {
+function sectionTable(page, call, blocks) {
   const sections = new Map();
   for (const block of blocks) {
     for (const [name, tokens] of block.sections) {
@@ -71,6 +71,9 @@ function sectionTable(page, blocks) {
     const picture = element("div", { role: "img", "aria-label": words, title: words }, bar(page.fates, sizes, largest));
     return element("tr", {}, rowHeading(name), numberCell(sum(sizes)), element("td", {}, picture));
   });
+  if (call.framingTokens) {
+    rows.push(element("tr", {}, rowHeading("Provider's framing"), numberCell(call.framingTokens), element("td", {})));
+  }
   return table("sections", "Blocks by section", [["Section"], ["Tokens", "number"], ["Cache, modelled"]], rows);
 }
 
@@ -99,7 +102,11 @@ function blockList(call, blocks) {
   return element("div", {}, element("div", { class: "spread" }, title, menu), list);
 }
 
-const sectionNames = (blocks) => [...new Set(blocks.flatMap((block) => block.sections.map(([name]) => name)))];
+function sectionNames(blocks) {
+  const names = new Set();
+  for (const block of blocks) for (const [name] of block.sections) names.add(name);
+  return [...names];
+}
 
 const cutNote = (miss) => element("span", {}, `▼ The prefix is cut here: ${miss.title}`);
 

@@ -92,6 +92,7 @@ class Call(Struct, frozen=True, omit_defaults=True, rename="camel"):
     misses: tuple[Miss, ...] = ()
     patch: Patch | None = None  # to the previous call in the page that has one
     fate_ends: tuple[int, ...] = ()  # in blocks, one for each of `FATES`
+    framing_tokens: int = 0  # what the provider adds around the blocks
 
 
 class Thread(Struct, frozen=True, rename="camel"):
@@ -150,13 +151,14 @@ class _ThreadWriter:
             model=printable(event.model),
             facts=self._facts(event),
             parent=None if event.parent is None else self._positions[event.parent],
-            reported=event.reported and _tokens(event.reported),
-            predicted=event.predicted and _tokens(event.predicted),
+            reported=_tokens(event.reported) if event.reported else None,
+            predicted=_tokens(event.predicted) if event.predicted else None,
             failed=event.failed,
             label=printable(strand.labels[step]) if strand.labels else "",
             misses=tuple(self._miss(finding, event, strand.is_counted) for finding in event.findings),
             patch=self.patcher.patch(prompt.blocks) if prompt else None,
             fate_ends=_fate_ends(event, prompt) if prompt else (),
+            framing_tokens=prompt.hidden_tokens + prompt.closing_tokens if prompt else 0,
         )
 
     def _facts(self, event: CacheUsage) -> list[str]:
@@ -168,7 +170,8 @@ class _ThreadWriter:
         parent_time = None if event.parent is None else self._replay.events[event.parent].time
         if event.time is not None and parent_time is not None and event.time - parent_time >= 1:
             facts.append(f"{event.time - parent_time:,.0f} s after its parent")
-        if (prompt := self._replay.records[event.index].prompt) and prompt.automatic_marker:
+        prompt = self._replay.records[event.index].prompt
+        if prompt and prompt.automatic_marker and prompt.model.cache == "anthropic":
             facts.append("automatic marker on the last block")
         if (place := Place.of(self._replay, event.index)).file:
             facts.append(printable(place_text(place)))

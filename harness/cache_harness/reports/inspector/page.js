@@ -1,6 +1,6 @@
 // The summary, the list of threads, and what is chosen among them. content.py describes the data.
 
-const CAUSES_SHOWN = 4;
+const CAUSES_SHOWN = 3;
 const THREADS_SHOWN = 10;
 const CALLS_A_LEAP = 20;
 
@@ -202,8 +202,12 @@ function startExplorer() {
 
 function startThemeButton() {
   const button = byId("theme");
-  button.ariaPressed = matchMedia("(prefers-color-scheme: dark)").matches;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const followSystem = () => (button.ariaPressed = system.matches);
+  followSystem();
+  system.addEventListener("change", followSystem);
   button.addEventListener("click", () => {
+    system.removeEventListener("change", followSystem);
     const isDark = button.ariaPressed !== "true";
     button.ariaPressed = isDark;
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
