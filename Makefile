@@ -30,7 +30,7 @@ baselines: $(READY)  ## Renew the stored figures, after a change that is meant
 nightly: $(READY)  ## Scenarios, faults, speed and agents. Leave parts out like this: SKIP="faults agents"
 	$(if $(filter-out $(NIGHTLY_PARTS),$(SKIP)),$(error SKIP takes any of: $(NIGHTLY_PARTS)))
 	@mkdir -p "$(NIGHTLY)" && rm -f "$(NIGHTLY)/speed.json" "$(NIGHTLY)/agents.json"
-	-$(call unless_skipped,speed,$(PERF) --benchmark-json="$(NIGHTLY)/speed.json")
+	-$(call unless_skipped,speed,$(PERF) --benchmark-timer=time.process_time --benchmark-json="$(NIGHTLY)/speed.json")
 	-$(call unless_skipped,agents,$(BIN)/python scripts/bench_agents.py --latest --json "$(NIGHTLY)/agents.json" $(AGENTS))
 	$(BIN)/cache-harness nightly --out "$(NIGHTLY)" $(addprefix --no-,$(filter scenarios faults,$(SKIP))) \
 		$(call unless_skipped,speed,--benchmarks "$(NIGHTLY)/speed.json") \

@@ -12,6 +12,8 @@ from upstream import logged, serve, stream, upstream
 
 ROUNDS = 100
 
+pytestmark = pytest.mark.benchmark(timer=time.perf_counter)  # our own CPU time would leave the probe out
+
 
 def exchange(number, lines):
     text = "\n".join(f"{line}: total_{number} = compute(items[{line}], limit={number * line})" for line in range(lines))
