@@ -72,3 +72,9 @@ def test_a_fault_picks_a_provider_that_it_harms():
         0,
         "cache_salt",
     )
+
+
+def test_an_expiry_is_blamed_only_where_the_wait_was():
+    (run,) = run_bench(BenchOptions(("h0",), fault="rewrite-history", use_baselines=False)).scenarios[0].runs
+    expired = [event.index for event in run.events if any(finding.cause == "expired" for finding in event.findings)]
+    assert expired == [run.labels.index("long wait")]

@@ -1,5 +1,7 @@
 """Why a call read less than its parent left for it, and what each cause cost."""
 
+from math import inf
+
 from cache_harness.analysis.causes import fix_for
 from cache_harness.analysis.changes import Change, find_changes
 from cache_harness.analysis.threads import Turn
@@ -22,7 +24,9 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tu
     changes = find_changes(parent, turn)
     intact = changes[0].position if changes else turn.prompt.system_end + shared_digests(parent.history, turn.history)
     repeated_tokens, read_tokens = offsets[intact] if intact else 0, billed.cache_read_tokens
-    losses = _entries_missed(outcome, repeated_tokens, read_tokens, is_broken=bool(changes))
+    # Behind a break, the older entries that a call falls back on may be long dead. That is the break's doing.
+    came_in_time = lookup.time - parent.time <= (turn.prompt.ttl_seconds or turn.prompt.model.ttl_seconds or inf)
+    losses = [] if changes and came_in_time else _entries_missed(outcome, repeated_tokens, read_tokens, bool(changes))
     paid_to = read_tokens + sum(tokens for _, tokens in losses)
     if changes:
         reachable = min(parent.stored_tokens, offsets[_repeated_blocks(parent, turn)])

@@ -59,7 +59,7 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
     for finding in event.findings:
         difference = None
         if prompt and earlier and finding.cause in PREFIX_BREAKS:
-            position, difference = _first_change(finding, earlier, prompt)
+            position, difference = first_change(finding, earlier, prompt)
             causes_at[position] = (*causes_at.get(position, ()), finding.cause)
         elif parent and finding.cause == "model_changed":
             difference = Difference(parent.model.name, event.model)
@@ -78,7 +78,7 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
     )
 
 
-def _first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int, Difference | None]:
+def first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int, Difference | None]:
     """Where in `prompt` the part that `finding` is about first differs from `parent`'s, and how."""
     part = _part_of(finding, prompt)
     before, after = parent.blocks[_parts(parent)[part]], prompt.blocks[_parts(prompt)[part]]

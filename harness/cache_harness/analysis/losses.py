@@ -41,11 +41,17 @@ def findings_of(replay: Replay) -> Iterator[tuple[int, Finding]]:
     return ((event.index, finding) for event in replay.events for finding in event.findings)
 
 
+def kind_of(finding: Finding | Loss) -> tuple[object, ...]:
+    """An edit moves with the history and a shuffle puts any tool first, so neither an index nor that name counts."""
+    name = None if finding.cause == "tools_reordered" else finding.name
+    return finding.cause, _INDEX.sub("", finding.path or ""), name, finding.fix
+
+
 def fold_findings(replay: Replay, findings: Iterable[tuple[int, Finding]]) -> list[Loss]:
-    """The dearest first. Paths that differ only in an index are alike, since an edit moves with the history."""
+    """The dearest first."""
     kinds: defaultdict[tuple[object, ...], list[tuple[int, Finding]]] = defaultdict(list)
     for call, finding in findings:
-        kinds[finding.cause, _INDEX.sub("", finding.path or ""), finding.name, finding.fix].append((call, finding))
+        kinds[kind_of(finding)].append((call, finding))
     losses = [_loss(replay, alike) for alike in kinds.values()]
     return sorted(losses, key=lambda loss: (-(loss.lost_usd or 0), -loss.lost_tokens))
 

@@ -110,7 +110,7 @@ class Replayer:
         return self._cache.stored(Lookup(prompt, self._anchors.offsets(prompt)))
 
     def _remember(self, turn: Turn, record: Record, lookup: Lookup, outcome: Outcome) -> None:
-        prompt, turn.stored_tokens = turn.prompt, outcome.stored_tokens
+        prompt, turn.stored_tokens, turn.time = turn.prompt, outcome.stored_tokens, lookup.time
         self._held.remember(turn, record)
         if prompt.handle is None or prompt.handle.action == "use":
             self._threads.remember(turn)

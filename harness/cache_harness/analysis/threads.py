@@ -31,6 +31,7 @@ class Turn(Struct, kw_only=True, eq=False):
     parent: "Turn | None" = None
     is_sibling: bool = False  # it asks something else in place of its parent's last message
     stored_tokens: int = 0  # what it left in the cache
+    time: float = 0
 
     def extends(self, other: "Turn") -> bool:
         return self.history.startswith(other.history)

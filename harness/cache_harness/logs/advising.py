@@ -7,16 +7,13 @@ from cache_harness.analysis.advice.ranking import AdviceReport, rank_changes
 from cache_harness.analysis.replay import Replay
 from cache_harness.core.errors import UserError
 from cache_harness.core.models import Model, find_model
-from cache_harness.logs.replaying import ReadOptions, replay_logs
+from cache_harness.logs.replaying import ReadOptions, replay_logs, replay_whole
 from cache_harness.providers.registry import PROVIDERS
 
 
 def advise(*logs: str | PathLike[str], models: Sequence[str] | None = None) -> AdviceReport:
     """What each change would save on this traffic, and what it would cost on other `models`."""
-    replay = replay_logs(logs)
-    if replay.damage:
-        raise replay.damage[0]
-    return advice_on(replay, models, lambda tokenizer: replay_logs(logs, ReadOptions(tokenizer=tokenizer)))
+    return advice_on(replay_whole(logs), models, lambda tokenizer: replay_logs(logs, ReadOptions(tokenizer=tokenizer)))
 
 
 def advice_on(replay: Replay, names: Sequence[str] | None, recount: Callable[[str], Replay]) -> AdviceReport:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -64,9 +65,19 @@ def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Prog
         progress(f"Replaying {len(records):,} calls")
         replayed = fold(records, [record for calls in probed.values() for record in calls.background])
     unknown = {record.model.name: record.model for record in replayed.records if not record.model.known}
-    warnings = [warning for calls in probed.values() for warning in calls.warnings]
-    warnings += [model.unknown_warning for model in unknown.values()]
-    return replace(replayed, warnings=tuple(warnings), damage=tuple(damage))
+    notes = [warning for calls in probed.values() for warning in calls.warnings]
+    notes += [model.unknown_warning for model in unknown.values()]
+    return replace(replayed, warnings=tuple(notes), damage=tuple(damage))
+
+
+def replay_whole(logs: Paths) -> Replay:
+    """For scripts, which have no stderr to watch: damage raises, and warnings are Python's."""
+    replay = replay_logs(logs)
+    if replay.damage:
+        raise replay.damage[0]
+    for warning in replay.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return replay
 
 
 def read_share(chunks: Sequence[Chunk], options: ReadOptions, progress: Progress = lambda _: None) -> list[Batch]:

@@ -1,14 +1,11 @@
 """From logs to events in one call, for scripts and notebooks."""
 
-import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.spending import spending
 from cache_harness.core.usage import CacheUsage
-from cache_harness.logs import replay_logs
+from cache_harness.logs import replay_whole
 from cache_harness.reports.frames import events_frame, sections_frame
 
 if TYPE_CHECKING:
@@ -17,7 +14,7 @@ if TYPE_CHECKING:
 
 def read_events(*logs: str | Path) -> list[CacheUsage]:
     """One event a call, in input order. A line that cannot be read raises `UserError`."""
-    return list(_replay_whole(logs).events)
+    return list(replay_whole(logs).events)
 
 
 def read_frame(*logs: str | Path) -> "DataFrame":
@@ -27,14 +24,5 @@ def read_frame(*logs: str | Path) -> "DataFrame":
 
 def read_sections(*logs: str | Path) -> "DataFrame":
     """Where the input went: one row a section, with its bytes, tokens and dollars over all calls."""
-    replay = _replay_whole(logs)
+    replay = replay_whole(logs)
     return sections_frame(spending(replay, range(len(replay.events))))
-
-
-def _replay_whole(logs: Sequence[str | Path]) -> Replay:
-    replay = replay_logs(logs)
-    if replay.damage:
-        raise replay.damage[0]
-    for warning in replay.warnings:
-        warnings.warn(warning, stacklevel=3)
-    return replay

@@ -76,7 +76,7 @@ def _stretch_row(stretch: Stretch) -> tuple[Cell, ...]:
     first, *rest = stretch.blocks
     where = f"{first.path} +{len(rest):,}" if rest else first.path
     tokens = sum(block.tokens for block in stretch.blocks)
-    notes = ", ".join([*(f"cut: {cause}" for cause in stretch.causes), *map(_marker_text, stretch.markers)])
+    notes = ", ".join([*(f"cut: {cause}" for cause in stretch.causes), *map(marker_text, stretch.markers)])
     fate = Toned(stretch.fate, _FATE_TONES[stretch.fate])
     return where, _contents(stretch), f"{tokens:,}", fate, Toned(notes, "bad" if stretch.causes else "quiet")
 
@@ -93,5 +93,5 @@ def _contents(stretch: Stretch) -> str:
     return max(tokens, key=tokens.__getitem__, default="") + (", …" if len(tokens) > 1 else "")
 
 
-def _marker_text(marker: Marker) -> str:
+def marker_text(marker: Marker) -> str:
     return f"marker {marker.ttl_seconds / 60:g}m" if marker.ttl_seconds else "marker"

@@ -8,8 +8,8 @@ from typing import get_args
 from msgspec import Struct
 
 from cache_harness.analysis.causes import PREFIX_BREAKS
-from cache_harness.analysis.inspection import Fate, _first_change, fate_of
-from cache_harness.analysis.losses import _INDEX, Loss, Place
+from cache_harness.analysis.inspection import Fate, fate_of, first_change
+from cache_harness.analysis.losses import Loss, Place, kind_of
 from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.totals import Stats, Total
 from cache_harness.core.prompt import Prompt
@@ -133,7 +133,7 @@ class _ThreadWriter:
     def __init__(self, replay: Replay, stats: Stats, strands: Sequence[Strand]) -> None:
         self.patcher = Patcher()
         self._replay = replay
-        self._ranks = {_kind(loss): rank for rank, loss in enumerate(stats.causes)}
+        self._ranks = {kind_of(loss): rank for rank, loss in enumerate(stats.causes)}
         in_page_order = (call for strand in strands for call in strand.calls)
         self._positions = {call: position for position, call in enumerate(in_page_order)}
 
@@ -181,22 +181,16 @@ class _ThreadWriter:
         prompt = self._replay.records[event.index].prompt
         earlier = None if event.parent is None else self._replay.records[event.parent].prompt
         cut = (
-            _first_change(finding, earlier, prompt)[0]
-            if prompt and earlier and finding.cause in PREFIX_BREAKS
-            else None
+            first_change(finding, earlier, prompt)[0] if prompt and earlier and finding.cause in PREFIX_BREAKS else None
         )
         return Miss(
-            cause=self._ranks[_kind(finding)] if is_counted else None,
+            cause=self._ranks[kind_of(finding)] if is_counted else None,
             title=printable(finding_title(finding)),
             why=REASONS[finding.cause],
             lost=lost_text(finding),
             fix=printable(finding.fix),
             cut=cut,
         )
-
-
-def _kind(finding: Finding | Loss) -> tuple[object, ...]:
-    return finding.cause, _INDEX.sub("", finding.path or ""), finding.name, finding.fix
 
 
 def _fate_ends(event: CacheUsage, prompt: Prompt) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from operator import ne
 from msgspec import Struct
 
 from cache_harness.core.prompt import Block
-from cache_harness.reports.inspection import _marker_text
+from cache_harness.reports.inspection import marker_text
 from cache_harness.reports.losses import section_name
 from cache_harness.reports.wording import printable, shortened
 
@@ -65,5 +65,5 @@ def _content(block: Block) -> Content:
         hash=block.digest[:_HASH_BYTES].hex(),
         tokens=block.tokens,
         sections=tuple((printable(section_name(span.section)), span.tokens) for span in block.spans),
-        markers=", ".join(map(_marker_text, block.markers)),
+        markers=", ".join(map(marker_text, block.markers)),
     )
