@@ -142,7 +142,8 @@ def test_broken_parts_leave_the_others_and_the_history():
     assert [name for name, _, _ in night.rows()] == ["own.anthropic", "own.anthropic.lean", "speed.b"]
 
 
-def test_real_benchmark_results_are_read_and_a_failed_benchmark_is_not_checked():
+def test_real_benchmark_results_are_read_and_a_failed_benchmark_is_not_checked(monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # under xdist, pytest-benchmark times nothing
     shutil.copy(Path(__file__).parents[1] / "benchmarks/conftest.py", ".")
     test = "def test_{}(benchmark):\n    assert benchmark.pedantic(sum, [range(999)]) > {}\n"
     limits = {"reference_workload": 0, "right": 0, "wrong": 10**9}

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cache_harness.logs import replay_logs, replaying
-from cache_harness.logs.chunks import lines_of, share_out
+from cache_harness.logs import replay_logs, workers
+from cache_harness.logs.chunks import share_out, whole_files
+from cache_harness.logs.source import Source
 from traffic import Agent, write_log
 
 
@@ -13,7 +14,10 @@ def test_shares_hold_every_line_once_and_in_order(tmp_path_factory, texts, share
     files = [folder / f"{number}.jsonl" for number in range(len(texts))]
     for file, text in zip(files, texts, strict=True):
         file.write_text(text)
-    lines = [line.decode() for share in share_out(files, shares, 1) for chunk in share for line in lines_of(chunk)]
+    lines = []
+    for chunk in sum(share_out(whole_files(files), shares, 1, lambda _: "call-log"), []):  # noqa: RUF017
+        with chunk.file.open("rb") as stream:
+            lines += map(bytes.decode, Source(chunk.name, stream, chunk.start, chunk.end).lines())
     assert lines == [line for text in texts for line in text.splitlines(keepends=True)]
 
 
@@ -28,8 +32,8 @@ def damaged_log(tmp_path):
 
 def test_several_processes_give_what_one_gives(damaged_log, monkeypatch):
     alone = replay_logs([damaged_log])
-    monkeypatch.setattr(replaying, "BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(replaying, "_cores", lambda: 3)
+    monkeypatch.setattr(workers, "BYTES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "cores", lambda: 3)
     shared = replay_logs([damaged_log])
     assert shared.events == alone.events and any(event.findings for event in alone.events)
     assert [record.line for record in shared.records] == [line for line in range(1, 25) if line != 21]

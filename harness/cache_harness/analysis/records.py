@@ -28,6 +28,7 @@ class Record(Struct, kw_only=True):
     # For a later request that names this one's response in place of sending the history.
     response_id: str | None = None
     reply: tuple[Block, ...] = ()
+    identity: str | None = None
     file: str = ""
     line: int | None = None
     run: str | None = None  # the probe's run that logged it
@@ -67,6 +68,7 @@ def _record(call: Call, parser: Parser) -> Record:
         session=call.session,
         failed=call.failed,
         reported=read_any_usage(usage, api) if usage else None,
+        identity=call.identity,
         file=call.file,
         line=call.line,
     )

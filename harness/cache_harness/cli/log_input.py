@@ -28,6 +28,8 @@ class LogReader:
 
     markers: tuple["SectionMarker", ...]
     run: str | None = None
+    format: str | None = None
+    scheduler: str | None = None
     warnings: list[str] = field(default_factory=list)
     damage: list[UserError] = field(default_factory=list)
 
@@ -42,16 +44,20 @@ class LogReader:
             )
         return replay
 
-    def recount(self, logs: Sequence[Path], tokenizer: str) -> "Replay":
-        """The same logs again, as another model would count them."""
-        return self._read(logs, False, tokenizer)
+    def recount(self, logs: Sequence[Path], tokenizer: str) -> "Replay | None":
+        """The same logs again, as another model would count them. None for a pipe, which is empty by now."""
+        from cache_harness.logs.chunks import is_on_disk, whole_files
+
+        return self._read(logs, False, tokenizer) if all(map(is_on_disk, whole_files(logs))) else None
 
     def _read(self, logs: Sequence[Path], keep_text: bool, tokenizer: str | None) -> "Replay":
         from cache_harness.logs import ReadOptions, replay_logs
         from cache_harness.logs.probe_reading import LATEST_RUN, existing_default_log
 
         run = self.run or (_ALL_RUNS if logs else LATEST_RUN)
-        options = ReadOptions(keep_text, self.markers, None if run == _ALL_RUNS else run, tokenizer)
+        options = ReadOptions(
+            keep_text, self.markers, None if run == _ALL_RUNS else run, tokenizer, self.format, self.scheduler
+        )
         with progress_line() as progress:
             return replay_logs(logs or [existing_default_log()], options, progress)
 
@@ -66,9 +72,17 @@ def reads_logs(command: Callable[..., int | None]) -> Callable[..., None]:
         help="A YAML list of your own section markers: section, start and end.",
     )
     @click.option("--run", metavar="ID|latest|all", help="Which run of a probe log to read. A named log is read whole.")
+    @click.option(
+        "--format",
+        metavar="NAME",
+        help="call-log, har, cassette, litellm, claude-code or codex. By default, the content decides.",
+    )
+    @click.option("--scheduler", metavar="ADDRESS", help="Read the logs on this Dask cluster.")
     @functools.wraps(command)
-    def with_reader(markers: Path | None, run: str | None, **arguments: Any) -> None:
-        reader = LogReader(_read_markers(markers) if markers else (), run)
+    def with_reader(
+        markers: Path | None, run: str | None, format: str | None, scheduler: str | None, **arguments: Any
+    ) -> None:
+        reader = LogReader(_read_markers(markers) if markers else (), run, format, scheduler)
         try:
             exit_code = command(reader, **arguments)
         finally:

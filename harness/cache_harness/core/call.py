@@ -23,6 +23,7 @@ class Call(Struct, kw_only=True):
     usage: Json | None = None  # the provider's own object
     response: Json | None = None
     response_id: str | None = None
+    identity: str | None = None  # calls with the same one, in any of the files, are copies of one call
     file: str = ""
     line: int | None = None
 

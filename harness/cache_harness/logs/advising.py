@@ -16,7 +16,7 @@ def advise(*logs: str | PathLike[str], models: Sequence[str] | None = None) -> A
     return advice_on(replay_whole(logs), models, lambda tokenizer: replay_logs(logs, ReadOptions(tokenizer=tokenizer)))
 
 
-def advice_on(replay: Replay, names: Sequence[str] | None, recount: Callable[[str], Replay]) -> AdviceReport:
+def advice_on(replay: Replay, names: Sequence[str] | None, recount: Callable[[str], Replay | None]) -> AdviceReport:
     """`recount` reads the log again with another tokenizer. With no `names`, another maker's usual model is shown."""
     if names is None:
         is_claude = replay.records[0].model.family == "claude"
@@ -25,7 +25,7 @@ def advice_on(replay: Replay, names: Sequence[str] | None, recount: Callable[[st
     others = {}
     for model in map(_known_model, names):
         if model.tokenizer not in counted:
-            counted[model.tokenizer] = recount(model.tokenizer)
+            counted[model.tokenizer] = recount(model.tokenizer) or replay
         others[model] = counted[model.tokenizer]
     return rank_changes(replay, others)
 

@@ -15,13 +15,11 @@ from xxhash import xxh3_64_hexdigest
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.home import home
-from cache_harness.logs.chunks import Chunk, lines_of
 
 FORMAT = 1
 MAX_BLOCKS = 1_000_000
 
 _OPENING, _CLOSING = b'{"probe_log"', b'"end":true}'
-_LINES_SNIFFED = 8
 _LONGEST_LIST = 32
 
 Mode = Literal["simulate", "observe"]
@@ -155,10 +153,9 @@ def default_log() -> Path:
     return home() / "probe.jsonl"
 
 
-def is_probe_log(file: Path) -> bool:
-    """The first lines may be torn, so a few are tried. A pipe is not looked into, since that would empty it."""
-    lines = islice(lines_of(Chunk(file)), _LINES_SNIFFED) if file.is_file() else ()
-    return any(_bare(line).startswith(_OPENING) for line in lines)
+def is_probe_log(head: bytes) -> bool:
+    """`head` has a log's first lines. The very first may be torn."""
+    return head.startswith(_OPENING) or b"\n" + _OPENING in head
 
 
 def is_torn(data: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Reads the probe's log: all of it, or one run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from msgspec import Raw
 
 from cache_harness.analysis.records import Record
 from cache_harness.core.errors import UserError
-from cache_harness.logs.chunks import Chunk, lines_of
 from cache_harness.logs.probe_decoding import Decoder
 from cache_harness.logs.probe_format import Line, StoredCall, default_log, is_torn, read_line
 
@@ -45,9 +45,9 @@ def existing_default_log() -> Path:
     return file
 
 
-def read_probe_log(file: Path, run: str | None) -> ProbeCalls:
+def read_probe_log(file: str, lines: Iterable[bytes], run: str | None) -> ProbeCalls:
     calls = ProbeCalls()
-    entries = _read_entries(file, calls)
+    entries = _read_entries(file, lines, calls)
     calls.runs = list(dict.fromkeys(entry.line.run for entry in reversed(entries)))[::-1]
     run = calls.runs[-1] if run == LATEST_RUN and entries else run
     definitions: dict[str, Raw] = {}
@@ -60,9 +60,9 @@ def read_probe_log(file: Path, run: str | None) -> ProbeCalls:
     return calls
 
 
-def _read_entries(file: Path, calls: ProbeCalls) -> list[_Entry]:
+def _read_entries(file: str, lines: Iterable[bytes], calls: ProbeCalls) -> list[_Entry]:
     entries = []
-    for number, data in enumerate(lines_of(Chunk(file)), start=1):
+    for number, data in enumerate(lines, start=1):
         try:
             if not data.isspace():
                 line = read_line(data)
@@ -86,7 +86,7 @@ def _background(entries: list[_Entry], chosen: list[_Entry]) -> list[_Entry]:
     return [e for e in entries if e.line.mode == "observe" and e.line.run != run and (e.call.time or 0) >= start]
 
 
-def _records(entries: list[_Entry], decoder: Decoder, file: Path, damage: list[UserError]) -> list[Record]:
+def _records(entries: list[_Entry], decoder: Decoder, file: str, damage: list[UserError]) -> list[Record]:
     records = []
     for entry in entries:
         try:
@@ -94,12 +94,12 @@ def _records(entries: list[_Entry], decoder: Decoder, file: Path, damage: list[U
         except (UserError, KeyError, ValueError, RecursionError) as error:
             damage.append(_damage(error, file, entry.number))
         else:
-            record.file, record.line = str(file), entry.number
+            record.file, record.line = file, entry.number
             records.append(record)
     return records
 
 
-def _damage(error: Exception, file: Path, number: int) -> UserError:
+def _damage(error: Exception, file: str, number: int) -> UserError:
     cause, fix = str(error), "Mend or remove that line."
     if isinstance(error, UserError):
         cause, fix = error.cause, error.fix

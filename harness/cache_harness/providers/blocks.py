@@ -194,6 +194,8 @@ def _shaped(path: str, read: Callable[[], T]) -> T:
         return read()
     except SHAPE_ERRORS as error:
         detail = f"it has no {error}" if isinstance(error, KeyError) else "a value has the wrong type"
+        if isinstance(error, UnicodeDecodeError | RecursionError):
+            detail = "it is nested too deeply" if isinstance(error, RecursionError) else "its text is not UTF-8"
         fix = "Log each request body as it was sent."
         raise UserError(f"the request's `{path}` is not what its API takes: {detail}", fix=fix) from None
 
