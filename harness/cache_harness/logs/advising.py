@@ -7,7 +7,8 @@ from cache_harness.analysis.advice.ranking import AdviceReport, rank_changes
 from cache_harness.analysis.replay import Replay
 from cache_harness.core.errors import UserError
 from cache_harness.core.models import Model, find_model
-from cache_harness.logs.replaying import ReadOptions, replay_logs, replay_whole
+from cache_harness.logs.reading import ReadOptions
+from cache_harness.logs.replaying import replay_logs, replay_whole
 from cache_harness.providers.registry import PROVIDERS
 
 

@@ -54,11 +54,12 @@ class _Counted:
 
 class _Inflated(io.RawIOBase):
     def __init__(self, stream: IO[bytes], head: bytes) -> None:
-        self._packed: Any = _Counted(stream)
+        packed: Any = _Counted(stream)
+        self._packed = packed
         self._bytes_given = 0
         self._max_ratio = MAX_RATIO[_GZIP if head.startswith(_GZIP) else _ZSTD]
         self._errors: tuple[type[Exception], ...] = (EOFError, zlib.error, gzip.BadGzipFile)
-        self._file: Any = gzip.GzipFile(fileobj=self._packed) if head.startswith(_GZIP) else self._zstd_file()
+        self._file: Any = gzip.GzipFile(fileobj=packed) if head.startswith(_GZIP) else self._zstd_file()
 
     def readable(self) -> bool:
         return True

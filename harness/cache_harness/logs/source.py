@@ -54,10 +54,10 @@ class Source:
         lines = [line for line in self._first_lines if not line.isspace()]
         if self._is_continuation or not lines:
             return True
-        if lines[0].lstrip().startswith(b"["):
-            return lines[0][-64:].rstrip().endswith(b"]")
-        is_whole = (line[:64].lstrip().startswith(b"{") and line[-64:].rstrip().endswith(b"}") for line in lines)
-        return lines[0].strip() != b"{" and any(is_whole)
+        objects = sum(line[:64].lstrip().startswith(b"{") and line[-64:].rstrip().endswith(b"}") for line in lines)
+        if lines[0].lstrip().startswith(b"["):  # in an array of lines, all but the last end in a comma
+            return lines[0][-64:].rstrip().endswith(b"]") or objects > 1
+        return lines[0].strip() != b"{" and objects > 0
 
     @cached_property
     def first_records(self) -> list[Body]:
