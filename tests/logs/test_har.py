@@ -100,7 +100,13 @@ def test_other_traffic_is_left_out_quietly(har):
 
 @pytest.mark.parametrize(
     "broken",
-    [entry(body=BODY[:50]), entry(content={"text": "<html>"}), entry(body="", content={}), {"response": {}}],
+    [
+        entry(body=BODY[:50]),
+        entry(content={"text": "<html>"}),
+        entry(body="", content={}),
+        {"response": {}},
+        {**entry(), "timings": {"wait": 10**400}},
+    ],
 )
 def test_an_unreadable_call_is_named_and_the_rest_are_read(har, broken):
     path = har(entry(), {"_mark": 1, **broken}, entry())

@@ -1,4 +1,5 @@
 import json
+from uuid import uuid4
 
 import pytest
 
@@ -30,7 +31,7 @@ def payload(**fields):
 def row(request=None, **fields):
     return {
         **SHARED,
-        "request_id": "r",
+        "request_id": str(uuid4()),
         "startTime": "2027-01-02 09:00:00.5",
         "cache_hit": "None",
         "messages": "{}",
@@ -106,6 +107,11 @@ def test_the_call_type_gives_the_api_and_the_provider_gives_the_host(log):
     first, second = replay_logs([log(native, responses)]).records
     assert (first.prompt.api, first.prompt.system_end, first.model.merges_tool_blocks) == ("anthropic", 1, False)
     assert (second.prompt.api, second.model.name) == ("responses", "gpt-5")
+
+
+def test_a_call_logged_twice_counts_once(log):
+    path = log(payload(id="a"), payload(id="a"), payload(id="a", startTime=1798880401), payload(id="b"))
+    assert len(events(path)) == 3
 
 
 def test_damage_does_not_stop_the_rest(log):

@@ -58,12 +58,15 @@ def _calls(row: Body) -> Iterator[Call]:
         return
     model, usage = _model(row, response), _usage(row, response, metadata)
     body = _body(row, path, model) if path else None
+    time, call_id = read_time(_text(row, "startTime")), _text(row, "id") or _text(row, "request_id")
     yield Call(
+        # A batch may be written twice. Some servers reuse ids, so the time is part of it.
+        identity=f"litellm {call_id} {time:.3f}" if call_id and time else None,
         body=body,
         # `api_base` would name the provider's API, which is not the shape that was logged.
         url=f"litellm://{_text(row, 'custom_llm_provider')}/{path or ''}",
         model=model,
-        time=read_time(_text(row, "startTime")),
+        time=time,
         first_byte_time=read_time(_text(row, "completionStartTime")),
         session=_session(row, body),
         status=_status(row, metadata),

@@ -22,7 +22,7 @@ from cache_harness.providers.usage import usage_in
 _SESSION_HEADERS = ("thread-id", "session-id", "x-claude-code-session-id", "x-session-id", "x-session-affinity")
 # Chat apps, surveys and MCP servers have paths that end like those of Messages and Responses.
 _COMMON_PATH = re.compile(r"(?<!/v1)(?<!/openai)(?<!/codex)/(?:messages|responses)/?$")
-_ERRORS = (msgspec.DecodeError, *SHAPE_ERRORS)
+_ERRORS = (msgspec.DecodeError, OverflowError, *SHAPE_ERRORS)
 _decode_object = msgspec.json.Decoder(Json).decode
 _split_object = msgspec.json.Decoder(Body).decode
 
