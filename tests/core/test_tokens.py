@@ -2,6 +2,7 @@ import argparse
 import hashlib
 import inspect
 import json
+import re
 import socket
 from base64 import b64encode
 from pathlib import Path
@@ -26,7 +27,8 @@ def test_encoding_loads_offline_and_is_tiktokens_own(name, monkeypatch):
     encoding = load_encoding.__wrapped__(name)
     file = b"".join(b"%s %d\n" % (b64encode(token), n) for token, n in encoding._mergeable_ranks.items())
     assert hashlib.sha256(file).hexdigest() == official["mergeable_ranks"]
-    assert encoding._pat_str == official["pat_str"]
+    ungrouped = re.sub(r"^\(\?:(.*)\)(?=\|\\s\+\(\?!)", r"\1", encoding._pat_str)
+    assert ungrouped == official["pat_str"]
 
 
 @each_vocabulary

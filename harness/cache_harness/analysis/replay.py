@@ -17,7 +17,7 @@ from cache_harness.caches.lookup import Lookup, Outcome, Stored
 from cache_harness.caches.shared import SharedCache
 from cache_harness.core.call import Call
 from cache_harness.core.errors import UserError
-from cache_harness.core.prompt import Prompt
+from cache_harness.core.prompt import short_hash
 from cache_harness.core.usage import CacheUsage, Finding, Usage
 from cache_harness.providers.parser import Parser
 
@@ -30,6 +30,7 @@ class Replay:
     events: Sequence[CacheUsage]
     warnings: tuple[str, ...] = ()
     damage: tuple[UserError, ...] = ()  # lines that could not be read
+    copied_files: frozenset[str] = frozenset()  # every call in them is counted under another file
     # The state after the last call, by `Record.simulation`.
     replayers: Mapping[str | None, "Replayer"] = field(default_factory=dict, compare=False, repr=False)
 
@@ -94,8 +95,8 @@ class Replayer:
             parent=turn.parent.index if turn.parent else None,
             time=record.time,
             model=record.model.name,
-            prefix_hash=prompt.prefix_hash,
-            suffix_hash=prompt.suffix_hash,
+            prefix_hash=short_hash(turn.tools + turn.system),
+            suffix_hash=short_hash(turn.history),
             predicted=predicted,
             reported=record.reported,
             cost_usd=_cost_usd(record, billed, outcome.storage_usd),
@@ -105,8 +106,10 @@ class Replayer:
             findings=findings,
         )
 
-    def stored(self, prompt: Prompt) -> list[Stored]:
-        """The cache's entries along an earlier call's whole prompt."""
+    def stored(self, record: Record) -> list[Stored]:
+        """The cache's entries along an earlier call's whole prompt, or else as its thread's bills show them."""
+        if (prompt := record.prompt) is None:
+            return self._unseen.stored(record)
         return self._cache.stored(Lookup(prompt, self._anchors.offsets(prompt)))
 
     def _remember(self, turn: Turn, record: Record, lookup: Lookup, outcome: Outcome) -> None:

@@ -50,7 +50,7 @@ class TextCounter:
     def __init__(self, tokenizer: Tokenizer, sections: SectionTable) -> None:
         self.tokenizer = tokenizer
         self._sections = sections
-        self._pieces: Memo[bytes, _Piece] = Memo(200_000)
+        self._pieces: Memo[bytes, _Piece] = Memo(50_000)  # some 25 MB of text
 
     def count(self, text: str) -> int:
         return sum(self._piece(piece).tokens for piece in split_pieces(text))

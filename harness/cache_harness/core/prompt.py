@@ -28,13 +28,13 @@ class Marker(Struct, frozen=True, gc=False):
     refusal: str = ""  # the provider's error, if a marker may not stand here
 
 
-class Block(Struct, frozen=True, gc=False, kw_only=True):
+class Block(Struct, frozen=True, gc=False):  # not kw_only, which would pickle a dictionary with each block
     digest: bytes
     tokens: int
     path: str
-    message: str = ""  # the path of the message that holds it
     role: Role
     kind: Kind
+    message: str = ""  # the path of the message that holds it
     name: str = ""
     call_id: str = ""
     markers: tuple[Marker, ...] = ()
@@ -94,11 +94,11 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
     @property
     def prefix_hash(self) -> str:
-        return _hash(self.blocks[: self.system_end])
+        return short_hash(digests_of(self.blocks[: self.system_end]))
 
     @property
     def suffix_hash(self) -> str:
-        return _hash(self.history)
+        return short_hash(digests_of(self.history))
 
 
 def digests_of(blocks: Iterable[Block]) -> bytes:
@@ -130,5 +130,5 @@ def dotted(path: str) -> str:
     return path.replace("[", ".").replace("]", "")
 
 
-def _hash(blocks: Iterable[Block]) -> str:
-    return hashlib.sha256(digests_of(blocks)).hexdigest()[:16]
+def short_hash(digests: bytes) -> str:
+    return hashlib.sha256(digests).hexdigest()[:16]

@@ -1,7 +1,9 @@
 """Makes blocks for the parsers, and remembers them: a log repeats its history on every line."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from itertools import chain, compress, count
+from operator import not_
+from sys import intern
 from typing import Any, TypeVar
 
 import msgspec
@@ -17,6 +19,7 @@ from cache_harness.providers.tool_text import spaced_json, tool_text
 
 T = TypeVar("T")
 Fields = Sequence[tuple[str, Any]]  # what a block's digest covers, by path beneath the block
+ReadMessage = Callable[["BlockMaker", str, Any], list[Block]]
 
 # What reading JSON of the wrong shape raises.
 SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
@@ -33,15 +36,19 @@ class BlockMaker:
         self.tokenizer = counter.tokenizer
         self._keep_text = keep_text
         self._messages: Memo[int, tuple[Block, ...]] = Memo(100_000)
+        # By content alone, for what a sliding window or a shuffle has moved.
+        self._anywhere: Memo[int, tuple[Block, ...]] = Memo(50_000)
+        self._tools: Memo[int, Block] = Memo(10_000)
         self._fields: Memo[tuple[str, int], Any] = Memo(1_000)
 
-    def messages(self, name: str, array: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]) -> list[Block]:
-        """The blocks of the array `name`. Only elements that are new at their place are `read`."""
+    def messages(self, name: str, array: Raw, read: ReadMessage) -> list[Block]:
+        """The blocks of the array `name`. Only elements that are new are `read`."""
         elements = _shaped(name, lambda: _split_array(array))
-        keys = list(map(xxh3_128_intdigest, elements, count(xxh3_64_intdigest(name.encode()) >> 1)))
+        seed = xxh3_64_intdigest(name.encode()) >> 1
+        keys = list(map(xxh3_128_intdigest, elements, count(seed)))
         groups: list[Any] = list(map(self._messages.get, keys))
-        for index in [index for index, group in enumerate(groups) if group is None]:
-            blocks = self._message(f"{name}[{index}]", elements[index], read)
+        for index in compress(count(), map(not_, groups)):
+            blocks = self._message(intern(f"{name}[{index}]"), elements[index], seed, read)
             groups[index] = self._messages.remember(keys[index], blocks)
         return list(chain.from_iterable(groups))
 
@@ -58,6 +65,11 @@ class BlockMaker:
 
     def tool(self, path: str, tool: Json, schema_key: str, leaf: str = "", markers: tuple[Marker, ...] = ()) -> Block:
         """A tool definition, less its markers. The order of its own keys is not rendered; its schema's is."""
+        key = xxh3_128_intdigest(msgspec.json.encode((tool, schema_key, leaf)))
+        block = self._tools.get(key) or self._tools.remember(key, self._new_tool(tool, schema_key, leaf))
+        return msgspec.structs.replace(block, path=intern(path), markers=markers)
+
+    def _new_tool(self, tool: Json, schema_key: str, leaf: str) -> Block:
         name = str(tool.get("name") or tool.get("type") or "")
         usual = {"name": name, "description": tool.get("description") or "", schema_key: tool.get(schema_key)}
         others = sorted((key, value) for key, value in tool.items() if key not in usual and value)
@@ -66,9 +78,7 @@ class BlockMaker:
             text = spaced_json(tool)
         else:
             text = tool_text(self.tokenizer.tool_format, name, str(usual["description"]), usual[schema_key])
-        return self.block(
-            path, "tools", "tool", fields, text, name=name, markers=markers, frame=self.tokenizer.per_tool
-        )
+        return self.block("", "tools", "tool", fields, text, name=name, frame=self.tokenizer.per_tool)
 
     def tool_call(
         self, path: str, call_id: str, name: str, arguments: Any, leaf: str, markers: tuple[Marker, ...] = ()
@@ -140,7 +150,7 @@ class BlockMaker:
         """`fields` decide the digest; `text` and `frame`, the tokens around it, decide the count."""
         measure = self.counter.measure(text)
         head = xxh3_64_digest(f"{role} {kind}".encode())
-        field_digests = tuple([(leaf, _digest(value)) for leaf, value in fields])
+        field_digests = tuple([(intern(leaf), _digest(value)) for leaf, value in fields])
         digest = unordered = xxh3_64_digest(head + b"".join([digest for _, digest in field_digests]))
         if kind in ("tool", "tool_call"):
             unordered = xxh3_64_digest(msgspec.json.encode([_parsed(v) for _, v in fields], order="sorted"))
@@ -150,10 +160,10 @@ class BlockMaker:
         return Block(
             digest=digest,
             tokens=tokens,
-            path=path,
+            path=intern(path),
             role=role,
             kind=kind,
-            name=str(name),
+            name=intern(str(name)),
             call_id=str(call_id),
             markers=markers,
             spans=self.counter.spans(text, whole) if measure.has_section and kind == "text" else (whole,),
@@ -166,9 +176,13 @@ class BlockMaker:
             text=text if self._keep_text else None,
         )
 
-    def _message(self, path: str, raw: Raw, read: Callable[["BlockMaker", str, Any], list[Block]]) -> tuple[Block, ...]:
-        blocks = _shaped(path, lambda: read(self, path, msgspec.json.decode(raw)))
-        return self.as_message(path, blocks)
+    def _message(self, path: str, raw: Raw, seed: int, read: ReadMessage) -> tuple[Block, ...]:
+        key = xxh3_128_intdigest(raw, seed)
+        if elsewhere := self._anywhere.get(key):
+            return tuple([_moved(block, path) for block in elsewhere])
+        blocks = self.as_message(path, _shaped(path, lambda: read(self, path, msgspec.json.decode(raw))))
+        is_marked = any(block.markers for block in blocks)  # a marker's refusal spells out where it stands
+        return blocks if is_marked else self._anywhere.remember(key, blocks)
 
     def as_message(self, path: str, blocks: Sequence[Block]) -> tuple[Block, ...]:
         """Name the message that holds `blocks`, and count its frame with the first of them."""
@@ -187,6 +201,10 @@ def with_more_tokens(block: Block, tokens: int) -> Block:
         spans=(Span(first.section, first.bytes, first.tokens + tokens), *block.spans[1:]),
         piece_tokens=(block.piece_tokens[0] + tokens, *block.piece_tokens[1:]),
     )
+
+
+def _moved(block: Block, message: str) -> Block:
+    return msgspec.structs.replace(block, path=intern(message + block.path[len(block.message) :]), message=message)
 
 
 def _shaped(path: str, read: Callable[[], T]) -> T:
