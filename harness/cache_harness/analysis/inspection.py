@@ -43,6 +43,7 @@ class Inspection(Struct, frozen=True, kw_only=True):
     event: CacheUsage
     is_upper_bound: bool
     is_simulated: bool
+    from_transcript: bool
     lacks_text: bool  # the probe logged the request without it
     findings: list[tuple[Finding, Difference | None]]
     stretches: list[Stretch]
@@ -71,6 +72,7 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
         event=event,
         is_upper_bound=replay.records[call].model.is_best_effort,
         is_simulated=replay.records[call].simulated,
+        from_transcript=replay.records[call].clues is not None,
         lacks_text=prompt is not None and all(block.text is None for block in prompt.blocks),
         findings=findings,
         stretches=list(_stretches(prompt, event, causes_at)) if prompt else [],

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from cache_harness.core.call import Call
+from cache_harness.core.call import Call, Clues
 from cache_harness.core.errors import UserError
 from cache_harness.core.models import Model, find_model
 from cache_harness.core.prompt import Block, Prompt
@@ -29,6 +29,7 @@ class Record(Struct, kw_only=True):
     response_id: str | None = None
     reply: tuple[Block, ...] = ()
     identity: str | None = None
+    clues: Clues | None = None
     file: str = ""
     line: int | None = None
     run: str | None = None  # the probe's run that logged it
@@ -69,6 +70,7 @@ def _record(call: Call, parser: Parser) -> Record:
         failed=call.failed,
         reported=read_any_usage(usage, api) if usage else None,
         identity=call.identity,
+        clues=call.clues,
         file=call.file,
         line=call.line,
     )

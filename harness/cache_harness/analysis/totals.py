@@ -34,6 +34,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     cold_starts: int
     failed_calls: int
     simulated_calls: int  # the probe played the provider, so they are among the modelled
+    transcript_calls: int  # known by their usage, and not by their requests
     unknown_calls: int  # neither usage nor a request that could be rebuilt
     measured: Total | None  # the calls with reported usage
     modelled: Total | None  # the others, by prediction
@@ -56,9 +57,12 @@ def summarise(replay: Replay) -> Stats:
     return Stats(
         calls=len(events),
         threads=len({event.thread for event in events}),
-        cold_starts=sum(event.parent is None and not event.failed for event in events if event.predicted),
+        cold_starts=sum(
+            e.parent is None and not e.failed for e in events if e.predicted or replay.records[e.index].clues
+        ),
         failed_calls=sum(event.failed for event in events),
         simulated_calls=sum(record.simulated for record in replay.records),
+        transcript_calls=sum(record.clues is not None for record in replay.records),
         unknown_calls=sum(not (event.reported or event.predicted or event.failed) for event in events),
         measured=measured,
         modelled=modelled,

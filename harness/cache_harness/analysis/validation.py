@@ -70,6 +70,9 @@ def validate_replay(replay: Replay) -> Validation:
     if simulated_calls and not pairs:
         cause = "a simulated run cannot be validated: its usage came from the same models that would be tested"
         raise UserError(cause, fix="Record real usage with `cache-harness run --cache observe -- COMMAND`.")
+    if not pairs and any(record.clues for record in replay.records):
+        cause = "a transcript holds usage but no requests, so there is no prediction to validate"
+        raise UserError(cause, fix="Record both with `cache-harness run --cache observe -- COMMAND`.")
     if not pairs:
         fix = "Log the provider's `usage` object beside each `request`."
         raise UserError("no call has both a request and reported usage, so there is nothing to validate", fix=fix)

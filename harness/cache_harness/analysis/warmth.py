@@ -5,7 +5,6 @@ from math import inf, isfinite
 from msgspec import Struct
 
 from cache_harness.analysis.replay import Replay
-from cache_harness.core.prompt import Prompt
 from cache_harness.core.usage import CacheUsage
 
 STATUS_FORMAT = 1
@@ -22,6 +21,7 @@ class ThreadWarmth(Struct, frozen=True, kw_only=True):
     run: str | None
     simulated: bool
     is_upper_bound: bool
+    from_transcript: bool  # known from the last bill alone
     last_call: int
     idle_seconds: int
     prompt_tokens: int
@@ -37,28 +37,29 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def cache_status(replay: Replay, now: float, most_threads: int) -> Status:
-    served = [(e, record.prompt) for e, record in zip(replay.events, replay.records, strict=True) if not e.failed]
-    timed = [(event.time, event, prompt) for event, prompt in served if prompt and event.time is not None]
+    served = [(e, record) for e, record in zip(replay.events, replay.records, strict=True) if not e.failed]
+    timed = [
+        (e.time, e, record.prompt) for e, record in served if (record.prompt or record.clues) and e.time is not None
+    ]
     last_calls, clocks = {}, {}
     for time, event, prompt in sorted(timed, key=lambda call: call[0]):
         clocks[replay.records[event.index].simulation] = max(now, time)  # simulated waits run ahead of the clock
-        if prompt.handle is None or prompt.handle.action != "renew":
-            last_calls[event.thread] = time, event, prompt
+        if not (prompt and prompt.handle) or prompt.handle.action != "renew":
+            last_calls[event.thread] = time, event
     recent = sorted(last_calls.values(), key=lambda call: (call[0], call[1].index), reverse=True)[:most_threads]
     return Status(
         threads=[
-            _warmth(replay, event, prompt, time, clocks[replay.records[event.index].simulation])
-            for time, event, prompt in recent
+            _warmth(replay, event, time, clocks[replay.records[event.index].simulation]) for time, event in recent
         ],
         older_threads=len(last_calls) - len(recent),
         untimed_calls=len(served) - len(timed),
     )
 
 
-def _warmth(replay: Replay, event: CacheUsage, prompt: Prompt, time: float, now: float) -> ThreadWarmth:
+def _warmth(replay: Replay, event: CacheUsage, time: float, now: float) -> ThreadWarmth:
     record = replay.records[event.index]
     warm, last_expiry = [], -inf
-    for tokens, expires in sorted(replay.replayers[record.simulation].stored(prompt), reverse=True):
+    for tokens, expires in sorted(replay.replayers[record.simulation].stored(record), reverse=True):
         if tokens and expires > last_expiry:
             last_expiry = expires
             if expires >= now:
@@ -68,7 +69,8 @@ def _warmth(replay: Replay, event: CacheUsage, prompt: Prompt, time: float, now:
         model=event.model,
         run=record.run,
         simulated=record.simulated,
-        is_upper_bound=prompt.model.is_best_effort and prompt.handle is None,
+        is_upper_bound=record.model.is_best_effort and not (record.prompt and record.prompt.handle),
+        from_transcript=record.clues is not None,
         last_call=event.index,
         idle_seconds=round(now - time),
         prompt_tokens=event.usage.input_tokens,

@@ -11,6 +11,17 @@ from cache_harness.core.messages import Json
 Body = dict[str, Raw]
 
 
+class Clues(Struct, kw_only=True):
+    """What an agent's transcript tells of a request that it does not hold."""
+
+    settings: dict[str, str] = {}  # a value or a digest, by its path in the request, of those that are known
+    is_compacted: bool = False  # since the call before
+    diagnosis: str | None = None  # the cause of a miss, where the provider named one
+    follows: str | None = None  # the identity of the call before it in the transcript
+    # The session that surely made the call, where `identity` is only its counts: two sessions' can agree by chance.
+    origin: str | None = None
+
+
 class Call(Struct, kw_only=True):
     body: Body | None
     url: str = ""
@@ -24,6 +35,7 @@ class Call(Struct, kw_only=True):
     response: Json | None = None
     response_id: str | None = None
     identity: str | None = None  # calls with the same one, in any of the files, are copies of one call
+    clues: Clues | None = None  # only from a transcript
     file: str = ""
     line: int | None = None
 

@@ -38,7 +38,8 @@ def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Prog
     unknown = {record.model.name: record.model for record in replayed.records if not record.model.known}
     notes += [warning for calls in probed for warning in calls.warnings]
     notes += [model.unknown_warning for model in unknown.values()]
-    return replace(replayed, warnings=tuple(notes), damage=damage)
+    copied_files = {record.file for batch in batches for record in batch.records} - {record.file for record in records}
+    return replace(replayed, warnings=tuple(notes), damage=damage, copied_files=frozenset(copied_files))
 
 
 def replay_whole(logs: Paths, options: ReadOptions | None = None) -> Replay:
@@ -63,16 +64,23 @@ def _number_lines(batches: Sequence[Batch]) -> None:
 
 
 def _once_each(records: Iterable[Record]) -> list[Record]:
-    """Of the copies of a call, the earliest stays. A copy that was written later may have counted more output."""
+    """Of the copies of a call, the original or the earliest stays. A later copy may have counted more output."""
     kept: dict[object, Record] = {}
     for index, record in enumerate(records):
-        earlier = kept.get(record.identity)
+        key: object = record.identity or index
+        if key in kept and len({_origin(kept[key]), _origin(record)} - {None}) == 2:
+            key = key, _origin(record)
+        earlier = kept.get(key)
         if earlier:
             fuller = max(earlier, record, key=lambda each: each.reported.output_tokens if each.reported else -1)
-            record = min(earlier, record, key=lambda each: each.time or 0)
+            record = min(earlier, record, key=lambda each: (not _origin(each), each.time or 0, each.file))
             record.reported = fuller.reported
-        kept[record.identity or index] = record
+        kept[key] = record
     return list(kept.values())
+
+
+def _origin(record: Record) -> str | None:
+    return record.clues.origin if record.clues else None
 
 
 def _check_run(run: str | None, probed: Sequence[ProbeCalls]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from cache_harness.reports.blocks import Block, Heading, Item, Items, Paragraph, Tone, Toned
 from cache_harness.reports.losses import loss_items, place_text
 from cache_harness.reports.verdicts import baseline_text, moved_blocks
-from cache_harness.reports.wording import counted, dollars, percent
+from cache_harness.reports.wording import TRANSCRIPT_LIMITS, counted, dollars, percent
 from cache_harness.suite.gate import GateResult
 from cache_harness.suite.thresholds import ThresholdResult
 
@@ -84,6 +84,7 @@ def verdict_text(result: GateResult) -> str:
         (result.worse_figures, "figure", "worse"),
         (len(result.baseline.moved) - result.worse_figures, "figure", "better"),
         (int(result.baseline.status == "unusable"), "baseline", "not compared"),
+        (result.transcript_calls, "call", "known by usage alone"),
         (result.allowed_findings, "finding", "allowed"),
         (result.skipped_calls, "call", "skipped (failed or not rebuilt)"),
         (result.unreadable_lines, "line", "unreadable"),
@@ -97,6 +98,8 @@ def _remarks(result: GateResult) -> Iterator[Item]:
         yield Item(Toned(result.baseline.message, "warning"))
     for allowance in result.unused_allowances:
         yield Item(Toned(f"The allowance {allowance} was not used", "warning"))
+    if result.transcript_calls:
+        yield Item(TRANSCRIPT_LIMITS)
     if result.unavoidable_findings:
         causes = ", ".join(f"{cause} ({count:,})" for cause, count in result.unavoidable_findings.items())
         yield Item(f"Misses that fail no check: {causes}")

@@ -9,7 +9,7 @@ from cache_harness.core.prompt import Marker
 from cache_harness.core.usage import CacheUsage, Finding
 from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Paragraph, Table, Tone, Toned
 from cache_harness.reports.losses import finding_title, lost_text, place_text, sections_table
-from cache_harness.reports.wording import counted, dollars_or_unknown, shortened
+from cache_harness.reports.wording import TRANSCRIPT_LIMITS, counted, dollars_or_unknown, shortened
 
 _FATE_TONES: dict[Fate, Tone] = {"read": "good", "part read": "warning", "written": "warning", "uncached": "plain"}
 
@@ -29,7 +29,9 @@ def inspection_blocks(inspection: Inspection) -> Iterator[Block]:
         yield Heading("Blocks, in the cache's order (predicted)")
         rows = list(map(_stretch_row, inspection.stretches))
         yield Table(("Blocks", "Holds", "Tokens", "Cache", ""), rows, range(2, 3))
-    if inspection.sections:
+    if inspection.from_transcript:
+        yield Paragraph(Toned(TRANSCRIPT_LIMITS, "quiet"))
+    elif inspection.sections:
         yield Heading(f"Input by section (estimated{', scaled to the reported total' if event.reported else ''})")
         yield sections_table(inspection.sections)
 
@@ -40,13 +42,13 @@ def _facts(inspection: Inspection) -> Iterator[str]:
     if inspection.parent:
         gap = f", {seconds:,.0f} s earlier" if seconds and seconds >= 1 else ""
         yield f"Its parent is call {inspection.parent.call}{gap}"
-    elif event.predicted:
+    elif event.predicted or inspection.from_transcript:
         yield "A cold start: it continues no earlier call"
     if inspection.is_simulated:
         yield "Simulated, and not billed: the probe played the provider"
     if inspection.lacks_text and inspection.findings:
         yield "The log has no text: run the probe with --keep-text to see what changed"
-    if not event.predicted:
+    if not (event.predicted or inspection.from_transcript):
         yield "Its request cannot be rebuilt from the log"
     if event.failed:
         yield "It failed or would be refused, so it left nothing in the cache"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cache_harness.analysis.totals import ModelTotal, Stats, Total
 from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Paragraph, Table, Toned
 from cache_harness.reports.losses import loss_items, sections_table
-from cache_harness.reports.wording import counted, dollars_or_unknown, percent
+from cache_harness.reports.wording import TRANSCRIPT_LIMITS, counted, dollars_or_unknown, percent
 
 CAUSES_SHOWN = 8
 
@@ -16,6 +16,7 @@ def stats_blocks(stats: Stats) -> Iterator[Block]:
         yield _totals_table(totals)
         yield Heading("By model")
         yield _models_table(stats)
+    if totals and stats.transcript_calls < stats.calls:
         yield Heading("Input by section (estimated)")
         yield sections_table(stats.sections)
     if stats.causes:
@@ -33,7 +34,10 @@ def by_source(totals: Stats | ModelTotal) -> dict[str, Total]:
 
 def figure_notes(stats: Stats) -> Iterator[str]:
     if stats.measured:
-        yield "Measured: the provider's own token counts, at list prices. Sections are scaled to them."
+        scaled = " Sections are scaled to them." if stats.transcript_calls < stats.calls else ""
+        yield f"Measured: the provider's own token counts, at list prices.{scaled}"
+    if stats.transcript_calls:
+        yield TRANSCRIPT_LIMITS
     if stats.simulated_calls:
         yield f"Simulated, and not billed: the probe played the provider in {counted(stats.simulated_calls, 'call')}."
     if stats.modelled:

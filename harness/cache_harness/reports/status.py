@@ -42,6 +42,8 @@ def _notes(status: Status) -> Iterator[str]:
         yield "Modelled from the provider's cache rules and the calls in the log."
     if any(thread.is_upper_bound and thread.warm for thread in status.threads):
         yield '"At most": this cache is best effort, so the figures are upper bounds.'
+    if any(thread.from_transcript for thread in status.threads):
+        yield "A transcript holds no requests: its figures are the last bill's, and miss what other sessions keep warm."
     if any(thread.simulated for thread in status.threads):
         yield "Simulated: the probe played the provider, so nothing is in a real cache."
     if status.older_threads:

@@ -1,5 +1,10 @@
 """How text and figures are written in every report."""
 
+TRANSCRIPT_LIMITS = (
+    "A transcript holds usage but no requests. It shows where reads fell, and why only if a record says so. "
+    "It cannot show the text that changed, or what fills the prompt."
+)
+
 
 def printable(text: str) -> str:
     """`text` on one line, with escape sequences and other control characters spelled out."""

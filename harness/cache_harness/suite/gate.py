@@ -67,6 +67,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
     format: int = GATE_FORMAT
     verdict: Literal["pass", "fail", "unchecked"]  # "unchecked" wins, so there may be failures too
     checked_calls: int
+    transcript_calls: int = 0  # among the checked, by their usage alone
     skipped_calls: int  # failed, or their request could not be rebuilt
     unreadable_lines: int
     first_unreadable: str  # its place, cause and fix
@@ -134,13 +135,14 @@ def _judge_findings(replay: Replay, allowances: Sequence[Allowance], logs: Seque
     checked = Counter(
         record.file
         for record, event in zip(replay.records, replay.events, strict=True)
-        if event.predicted and (event.findings or not event.failed)
+        if record.clues or (event.predicted and (event.findings or not event.failed))
     )
     files = [*(str(log) for log in logs if log.is_file()), *(record.file for record in replay.records)]
-    unchecked_logs = [file for file in dict.fromkeys(files) if not checked[file]]
+    unchecked_logs = [file for file in dict.fromkeys(files) if not checked[file] and file not in replay.copied_files]
     return GateResult(
         verdict="unchecked" if replay.damage or unchecked_logs else "fail" if failures else "pass",
         checked_calls=checked.total(),
+        transcript_calls=sum(record.clues is not None for record in replay.records),
         skipped_calls=len(replay.events) - checked.total(),
         unreadable_lines=len(replay.damage),
         first_unreadable=str(replay.damage[0]) if replay.damage else "",

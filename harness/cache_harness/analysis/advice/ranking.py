@@ -65,6 +65,9 @@ class _Trial:
 def rank_changes(replay: Replay, others: Mapping[Model, Replay]) -> AdviceReport:
     """`others` has the same log as each other model would count it."""
     traffic = traffic_of(replay)
+    if not traffic and any(record.clues for record in replay.records):
+        fix = "Run `stats` for its misses, or record the requests with `cache-harness run --cache observe -- COMMAND`."
+        raise UserError("a transcript holds usage but no requests, so no change can be tried on it", fix=fix)
     if not traffic:
         raise UserError(
             "every call failed or lacks its request, so there is nothing to replay", fix="Run `check` on the log."
