@@ -17,6 +17,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.providers.blocks import SHAPE_ERRORS
 
 T = TypeVar("T")
+ReadOne = Callable[[bytes, int], Iterable[Call | UserError]]  # a record and its line
 
 MAX_RECORD_BYTES = 256 << 20  # a line, or a file that must be read whole
 MAX_BLANK_LINES = 100_000
@@ -69,8 +70,8 @@ class Source:
         records: list[Body] = []
         for data in islice((text for text in texts if not text.isspace()), _RECORDS_SNIFFED):
             with suppress(*SHAPE_ERRORS, msgspec.DecodeError):
-                elements = _mending(_split_array, data) if _is_array(data) else [data]
-                records += [_mending(_split_object, bytes(element)) for element in elements[:_RECORDS_SNIFFED]]
+                elements = mending(_split_array, data) if _is_array(data) else [data]
+                records += [mending(_split_object, bytes(element)) for element in elements[:_RECORDS_SNIFFED]]
         return records
 
     def lines(self) -> Iterator[bytes]:
@@ -79,7 +80,7 @@ class Source:
     def whole(self) -> bytes:
         return self._whole
 
-    def each(self, read_one: Callable[[bytes, int], Iterable[Call]]) -> Iterator[Call | UserError]:
+    def each(self, read_one: ReadOne) -> Iterator[Call | UserError]:
         """The calls that `read_one` finds in each record and its line. One that it cannot read gives an error."""
         for line, data in enumerate(self.lines(), start=1) if self.has_a_record_a_line else self._documents:
             if _is_array(data):
@@ -87,22 +88,18 @@ class Source:
             elif not data.isspace():
                 yield from self._read(read_one, data, line)
 
-    def _read_array(
-        self, read_one: Callable[[bytes, int], Iterable[Call]], data: bytes, line: int
-    ) -> Iterator[Call | UserError]:
+    def _read_array(self, read_one: ReadOne, data: bytes, line: int) -> Iterator[Call | UserError]:
         try:
-            elements = _mending(_split_array, data)
+            elements = mending(_split_array, data)
         except (msgspec.DecodeError, *SHAPE_ERRORS) as error:
             yield self._damage(error, data, line)
             return
         for element, element_line in zip(elements, lines_in(data, elements, line), strict=True):
             yield from self._read(read_one, bytes(element), element_line)
 
-    def _read(
-        self, read_one: Callable[[bytes, int], Iterable[Call]], data: bytes, line: int
-    ) -> Sequence[Call | UserError]:
+    def _read(self, read_one: ReadOne, data: bytes, line: int) -> Sequence[Call | UserError]:
         try:
-            calls = _mending(lambda text: list(read_one(text, line)), data)
+            calls = mending(lambda text: list(read_one(text, line)), data)
         except (UserError, msgspec.DecodeError, *SHAPE_ERRORS) as error:
             if self.has_a_record_a_line and not data.endswith(b"\n") and str(error) == "Input data was truncated":
                 self.warnings.append("the last line is cut short, as in a log still being written, and is left out")
@@ -181,7 +178,7 @@ def _is_array(data: bytes) -> bool:
     return data[:1] != b"{" and data.lstrip()[:1] == b"["
 
 
-def _mending(read: Callable[[bytes], T], data: bytes) -> T:
+def mending(read: Callable[[bytes], T], data: bytes) -> T:
     """Half an emoji and NaN are not JSON, but Python and JavaScript write them."""
     try:
         return read(data)

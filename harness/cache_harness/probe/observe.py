@@ -13,12 +13,12 @@ from starlette.types import Send
 
 from cache_harness.core.call import Call
 from cache_harness.core.errors import UserError
+from cache_harness.logs.formats.recorded_http import session_of
 from cache_harness.probe.copies import READABLE_ENCODINGS, BodyCopy
 from cache_harness.probe.environment import ROUTES, split_target
 from cache_harness.probe.guard import error_response, target_of
 from cache_harness.probe.recorder import Exchange, Recorder
 from cache_harness.probe.server import Mode
-from cache_harness.probe.simulate import session_of
 from cache_harness.probe.upstreams import Upstreams, is_local, upstream_url, without_credentials
 from cache_harness.providers.parser import api_of_url
 from cache_harness.providers.registry import is_model_call

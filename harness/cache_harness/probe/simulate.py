@@ -11,6 +11,7 @@ import msgspec
 
 from cache_harness.core.call import Body, Call, field
 from cache_harness.core.messages import Json
+from cache_harness.logs.formats.recorded_http import session_of
 from cache_harness.probe.script import Script
 from cache_harness.probe.side_endpoints import MODELS_PATH, SERVED, counted_path, models, token_count
 from cache_harness.probe.simulated_model import MalformedError, Served, SimulatedModel, refusing_bad_shapes
@@ -20,10 +21,8 @@ from cache_harness.providers.parser import api_of_url
 from cache_harness.providers.registry import url_path
 from cache_harness.providers.serving import RefusedError, Serving
 
-__all__ = ["Answer", "Served", "Simulator", "session_of"]
+__all__ = ["Answer", "Served", "Simulator"]
 
-# Codex's, Claude Code's and opencode's, the narrowest first.
-_SESSION_HEADERS = ("thread-id", "session-id", "x-claude-code-session-id", "x-session-id", "x-session-affinity")
 _split_object = msgspec.json.Decoder(Body).decode
 
 
@@ -32,11 +31,6 @@ class Answer:
     status: int
     content_type: str
     chunks: list[bytes]
-
-
-def session_of(headers: Mapping[str, str]) -> str | None:
-    """`headers` has its names in lower case."""
-    return next(filter(None, map(headers.get, _SESSION_HEADERS)), None)
 
 
 class Simulator:

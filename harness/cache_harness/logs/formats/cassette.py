@@ -17,7 +17,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.logs.formats.format import LogFormat
 from cache_harness.logs.formats.recorded_http import Payload, call_or_damage, may_be_call, read_exchange
-from cache_harness.logs.source import Source, _mending, lines_in
+from cache_harness.logs.source import Source, lines_in, mending
 from cache_harness.logs.times import read_time
 
 _YAML_START = re.compile(rb"^(?:interactions:|requests:\s+- body:)", re.MULTILINE)
@@ -38,7 +38,7 @@ def _read(source: Source) -> Iterator[Call | UserError]:
 
 def _read_json(source: Source) -> Iterator[Call | UserError]:
     def read_interaction(data: Raw) -> Call | None:
-        return _call(_mending(msgspec.json.decode, bytes(data)))
+        return _call(mending(msgspec.json.decode, bytes(data)))
 
     def read_cassette(data: bytes, first_line: int) -> Iterator[Call | UserError]:
         interactions = msgspec.json.decode(data, type=_Cassette).interactions

@@ -14,7 +14,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.logs.formats.format import LogFormat
 from cache_harness.logs.formats.recorded_http import Payload, call_or_damage, may_be_call, read_exchange
-from cache_harness.logs.source import Source, _mending, lines_in
+from cache_harness.logs.source import Source, lines_in, mending
 from cache_harness.logs.times import read_time
 
 _START = re.compile(rb'\s*\{\s*"log"\s*:\s*\{')
@@ -47,7 +47,7 @@ def _read(source: Source) -> Iterator[Call | UserError]:
 
 
 def _call(data: bytes) -> Call | None:
-    entry = _mending(msgspec.json.decode, data)
+    entry = mending(msgspec.json.decode, data)
     request, response = entry["request"], entry.get("response") or {}
     if not may_be_call(request["method"], request["url"]):
         return None

@@ -12,7 +12,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.core.models import canonical_name, family_of
 from cache_harness.logs.formats.format import LogFormat
-from cache_harness.logs.source import Source, _mending
+from cache_harness.logs.source import Source, mending
 from cache_harness.logs.times import read_time
 from cache_harness.providers.usage import read_any_usage, usage_in
 
@@ -89,7 +89,7 @@ def _json(row: Body, name: str) -> bytes:
 def _object(row: Body, name: str) -> Json:
     """Empty if it is anything else, such as text that a logger has cut short."""
     try:
-        value = _mending(msgspec.json.decode, _json(row, name))
+        value = mending(msgspec.json.decode, _json(row, name))
     except msgspec.DecodeError:
         return {}
     return value if isinstance(value, dict) else {}
@@ -146,7 +146,7 @@ def _body(row: Body, path: str, model: str) -> Body | None:
 
 def _proxied_body(row: Body) -> Body:
     data = _json(row, "proxy_server_request")
-    return _mending(_split_object, data) if data.startswith(b"{") else {}
+    return mending(_split_object, data) if data.startswith(b"{") else {}
 
 
 def _is_latest_turn_only(row: Body, body: Body, history: str) -> bool:

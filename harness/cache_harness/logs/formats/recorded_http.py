@@ -13,7 +13,7 @@ from cache_harness.core.call import Body, Call, field
 from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.logs.formats.encodings import inflate
-from cache_harness.logs.source import _mending
+from cache_harness.logs.source import mending
 from cache_harness.providers.blocks import SHAPE_ERRORS
 from cache_harness.providers.parser import api_of_url
 from cache_harness.providers.registry import APIS, is_model_call
@@ -94,7 +94,7 @@ def call_or_damage(read: Callable[[], Call | None], file: str, line: int) -> lis
 def _body(request: Payload) -> Body | None:
     try:
         data = request.data()
-        return _mending(_split_object, data) if data.strip() else None
+        return mending(_split_object, data) if data.strip() else None
     except _ERRORS:
         fix = "Record it again, without cutting or replacing the body."
         raise UserError("the request body of a model call is not a JSON object", fix=fix) from None
@@ -110,7 +110,7 @@ def _response(url: str, response: Payload) -> Json | None:
             return None
         if (found := read(data)) is not None:
             return found
-        return _mending(_decode_object, data)
+        return mending(_decode_object, data)
     fix = "Record it again, or empty the response's body to do without its usage."
     raise UserError("the response to a model call is neither JSON nor a stream of events", fix=fix)
 
