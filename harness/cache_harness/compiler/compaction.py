@@ -1,7 +1,6 @@
 """Shortens a long history in one large step, so that the cache is lost rarely and rebuilt small."""
 
 import json
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
@@ -9,15 +8,19 @@ from msgspec.structs import replace
 
 from cache_harness.compiler.budget import Omission
 from cache_harness.compiler.compiler import Compiler
+from cache_harness.compiler.gateways import schema_load
+from cache_harness.compiler.shortening import one_line
 from cache_harness.compiler.state import State
-from cache_harness.core.messages import Message, Text, ToolCall
+from cache_harness.core.messages import Message, Text, Tool, ToolCall
 
 # The messages that go, and how many tokens their summary may take.
 Summariser = Callable[[Sequence[Message], int], str]
 
 # The shares of the history's room that a compaction keeps.
 _RECENT_SHARE, _LOADS_SHARE, _SUMMARY_SHARE = 1 / 5, 1 / 8, 1 / 12
+_LINE_CHARACTERS = 200
 _SUMMARY_TAG = "<summary>"
+_UNLOADED = "unloaded in a compaction"
 _CHARACTERS_PER_TOKEN = 2.5  # few enough for most text on any tokenizer
 
 
@@ -29,6 +32,11 @@ def compacted(state: State, sizes: Sequence[int], room: int, compiler: Compiler,
     recent = [compiler.provider.api.after_edit(message) for message in state.messages[start:]]
     still_there = {part.text for message in recent for part in message.parts if not isinstance(part, ToolCall)}
     loads, left_out = _loads_that_fit(state, still_there, room * _LOADS_SHARE, compiler.meter.count)
+    left_out += [
+        Omission(schema_load(name), compiler.meter.count(json.dumps(tool.schema)), _UNLOADED)
+        for name, tool in _revealed(state.messages[:start]).items()
+        if name not in _revealed(recent)
+    ]
 
     kept_whole = {*state.pinned, *state.loads.values()}  # these need no summary
     gone = [
@@ -63,15 +71,16 @@ def outline(messages: Sequence[Message], max_tokens: int) -> str:
 def _outline_of(message: Message) -> Iterator[str]:
     for part in message.parts:
         if isinstance(part, ToolCall):
-            yield _one_line(f"Called {part.name} {json.dumps(part.arguments, ensure_ascii=False)}")
+            yield one_line(f"Called {part.name} {json.dumps(part.arguments, ensure_ascii=False)}", _LINE_CHARACTERS)
         elif isinstance(part, Text) and part.text.startswith(_SUMMARY_TAG):
             yield from part.text.splitlines()[1:-1]
         elif isinstance(part, Text) and not part.text.startswith("<mode>"):
-            yield _one_line(f"{'User' if message.role == 'user' else 'You'}: {part.text}")
+            yield one_line(f"{'User' if message.role == 'user' else 'You'}: {part.text}", _LINE_CHARACTERS)
 
 
-def _one_line(text: str) -> str:
-    return textwrap.shorten(text[:1000], 200, placeholder="…")
+def _revealed(messages: Sequence[Message]) -> dict[str, Tool]:
+    """The tools that the provider's own loading has found. They go with the result that found them."""
+    return {tool.name: tool for message in messages for result in message.tool_results for tool in result.reveals}
 
 
 def _start_of_recent(messages: Sequence[Message], sizes: Sequence[int], tokens: float) -> int | None:
@@ -94,5 +103,5 @@ def _loads_that_fit(
         if size <= tokens:
             kept[name], tokens = text, tokens - size
         else:
-            left_out.append(Omission(name, size, "unloaded in a compaction"))
+            left_out.append(Omission(name, size, _UNLOADED))
     return dict(reversed(kept.items())), left_out

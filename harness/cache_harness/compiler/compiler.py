@@ -1,7 +1,7 @@
 """The compiler: one agent's Tier 1, and the policy that turns a history into a provider's request."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -22,7 +22,7 @@ from cache_harness.compiler.privacy import Privacy
 from cache_harness.compiler.repo_map import RepoMap
 from cache_harness.compiler.tools import AgentTool
 from cache_harness.compiler.workspace import Workspace
-from cache_harness.core.errors import UserError
+from cache_harness.core.errors import UserError, unknown_choice
 from cache_harness.core.home import derive, load_key
 from cache_harness.core.messages import Breakpoint, Json, Request
 from cache_harness.core.models import Model
@@ -30,6 +30,7 @@ from cache_harness.core.redaction import Redactor
 from cache_harness.core.sections import tagged
 from cache_harness.providers.registry import find_provider
 
+_TAGGED_SECTIONS = ("tools", "instructions", "skills", "memory", "mcp", "repo_map")
 _FRAME_TOKENS = 8  # allowed for each contribution's separator and message frame
 
 
@@ -88,7 +89,7 @@ class Compiler:
         self.opening = [each for each in admitted if each.layer.volatile]
         items = [
             *self._own_items(system, workspace.instructions, draw_map() if draw_map else ""),
-            *(Item.of(each) for each in admitted if not each.layer.volatile),
+            *(Item.of(_in_its_section(each)) for each in admitted if not each.layer.volatile),
         ]
         fixed_tokens = {name: size.tokens for name, size in breakdown(self.meter.tier_1(declared, ())).items()}
         packed, self.omissions = pack(items, fixed_tokens, self.budget, self._contribution_tokens)
@@ -108,7 +109,7 @@ class Compiler:
     def _own_items(self, system: str, instructions: str, repo_map: str) -> Iterator[Item]:
         redact = self.privacy.redact
         yield Item(Contribution("system", Layer.SYSTEM, redact(system), self._directive))
-        parts = [("instructions", [instructions]), *index_parts(self.catalogue), ("repo_map", [repo_map, ""])]
+        parts = [("instructions", [instructions]), *index_parts(self.catalogue, redact), ("repo_map", [repo_map, ""])]
         for section, forms in parts:
             text, *shorter = (form and tagged(section, redact(form)) for form in forms)
             is_index = section not in ("instructions", "repo_map")
@@ -117,6 +118,15 @@ class Compiler:
 
     def _contribution_tokens(self, text: str) -> int:
         return self.meter.count(text) + _FRAME_TOKENS if text else 0
+
+
+def _in_its_section(contribution: Contribution) -> Contribution:
+    """Tagged, so that a report counts it where its budget does."""
+    if contribution.section == "system" or not contribution.text.strip():
+        return contribution
+    if contribution.section not in _TAGGED_SECTIONS:
+        raise unknown_choice("section", contribution.section, ("system", *_TAGGED_SECTIONS))
+    return replace(contribution, text=tagged(contribution.section, contribution.text))
 
 
 def _cache_key(key: bytes, tenant: Tenant, workspace: Workspace) -> str:

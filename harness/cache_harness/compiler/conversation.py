@@ -144,8 +144,8 @@ class Conversation:
         if not text.strip():
             return ""
         text, total = self.compiler.privacy.redact(text), self.compiler.budget.total
-        if total is not None and (tokens := self._tier_1_tokens + self.compiler.meter.count(text)) > total:
-            raise BudgetError.of("this text, with Tier 1,", tokens, total)
+        if total is not None and (tokens := self._kept_tokens() + self.compiler.meter.count(text)) > total:
+            raise BudgetError.of("this text, with Tier 1, the task and the pinned facts,", tokens, total)
         self.state.unsent.append(Text(text))
         return text
 
@@ -159,7 +159,16 @@ class Conversation:
             if billed and self.compiler.budget.total is not None:  # estimates can be low, and a bill says by how much
                 self.state.billed_over_estimated = min(max(billed.input_tokens / self._estimated_tokens(), 1), 2)
         self.state.messages.append(reply)
-        return reply, ToolRunner(self.compiler, self.state, self._approve, len(reply.tool_calls))
+        return reply, ToolRunner(self.compiler, self.state, self._approve, self._room_per_result(reply))
+
+    def _room_per_result(self, reply: Message) -> int | None:
+        """One reply's results must fit beside Tier 1 and what a compaction keeps."""
+        if (total := self.compiler.budget.total) is None:
+            return None
+        return min(total // 4, (total - self._kept_tokens()) // 2) // max(len(reply.tool_calls), 1)
+
+    def _kept_tokens(self) -> int:
+        return self._tier_1_tokens + sum(map(self.compiler.meter.count, {self.state.task, *self.state.pinned}))
 
     def _close_message(self) -> None:
         """Make one user message of all that is unsent: the results first, and one for every call."""

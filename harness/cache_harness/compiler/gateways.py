@@ -42,7 +42,8 @@ class Load:
 class Gateways:
     def __init__(self, catalogue: Catalogue, native_loading: bool, draw_map: Callable[..., str] | None) -> None:
         self._catalogue, self._native_loading, self._draw_map = catalogue, native_loading, draw_map
-        self._is_shared = len(catalogue.servers) > _MOST_SERVER_GATEWAYS
+        names = [wire_name(server or "tool", "_call") for server in catalogue.servers]
+        self._is_shared = len(names) > _MOST_SERVER_GATEWAYS or len(set(names)) < len(names)
         # With the provider's own deferred loading, a found tool is called by its name.
         self._behind = {} if native_loading else {self.address(tool): tool for tool in catalogue.deferred}
         self.tools = list(self._declare())
@@ -52,14 +53,14 @@ class Gateways:
         """The gateway of a deferred tool, and its name there."""
         if self._is_shared or not tool.server:
             return _SHARED_GATEWAY, tool.full_name
-        return f"{wire_name(tool.server)[:59]}_call", tool.name
+        return wire_name(tool.server, "_call"), tool.name
 
     def route(self, call: ToolCall) -> Invocation | Load | ToolResult:
         """Answer a load or a mistake at once; for anything else, say which tool is meant."""
-        if tool := self._catalogue.by_full_name.get(call.name):
-            return Invocation(tool, call.arguments)
         gateway = self._by_name.get(call.name)
         if gateway is None:
+            if tool := self._catalogue.by_full_name.get(call.name):
+                return Invocation(tool, call.arguments)
             return error_result(call, f"There is no tool named {call.name}.")
         if problem := argument_problem(gateway.schema, call.arguments):
             return error_result(call, f"The arguments do not fit the schema of {call.name}: {problem}")
@@ -90,7 +91,7 @@ class Gateways:
         if catalogue.memories:
             description = "Read a note of the project's memory by name. Other words search the notes."
             yield AgentTool(RECALL, description, object_schema(1, name=text))
-        if catalogue.tools:
+        if catalogue.tools or catalogue.skills or catalogue.memories:
             schema = object_schema(2, result={"type": "integer"}, start={"type": "integer"})
             yield AgentTool(READ_MORE, "Read on in a tool result that was cut.", schema)
         if self._draw_map:
@@ -114,12 +115,16 @@ class Gateways:
         if self._native_loading:
             return ToolResult(call.id, call.name, f"Loaded {names}.", reveals=tuple(t.declaration() for t in found))
         section = "mcp" if found[0].server else "tools"
-        return Load(f"the schema of {names}", tagged(section, "\n".join(map(self._schema_text, found))))
+        return Load(schema_load(names), tagged(section, "\n".join(map(self._schema_text, found))))
 
     def _schema_text(self, tool: AgentTool) -> str:
         gateway, name = self.address(tool)
         shown = {"call_with": gateway, "name": name, "description": tool.description}
         return msgspec.json.encode({**shown, "schema": tool.declaration().schema}).decode()
+
+
+def schema_load(tool_names: str) -> str:
+    return f"the schema of {tool_names}"
 
 
 def error_result(call: ToolCall, text: str) -> ToolResult:

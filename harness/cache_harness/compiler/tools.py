@@ -1,7 +1,8 @@
 """The tools that an agent can run, and the modes that permit them."""
 
 import re
-from collections.abc import Callable
+import zlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import msgspec
 
 from cache_harness.core.messages import Json, Tool
+
+_LONGEST_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,12 @@ class AgentTool:
 
     @property
     def full_name(self) -> str:
-        return wire_name(f"mcp__{self.server}__{self.name}") if self.server else self.name
+        return wire_name(f"mcp__{self.server}__{self.name}" if self.server else self.name)
 
     def declaration(self) -> Tool:
         """The definition as it is sent, with keys sorted so that the source's order cannot matter."""
-        schema = msgspec.json.decode(msgspec.json.encode(self.schema, order="sorted"))
+        typed = {"type": "object", **self.schema}  # providers refuse a schema without it
+        schema = msgspec.json.decode(msgspec.json.encode(typed, order="sorted"))
         return Tool(self.full_name, self.description, schema, self.deferred)
 
 
@@ -37,9 +41,12 @@ def object_schema(required: int, **properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties)[:required]}
 
 
-def wire_name(name: str) -> str:
-    """`name` with only the characters that every provider allows in a tool's."""
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)
+def wire_name(name: str, ending: str = "") -> str:
+    """A tool's name that every provider allows. Where letters are lost, a checksum keeps names apart."""
+    allowed, room = re.sub(r"[^a-zA-Z0-9_-]|^(?=[0-9-])", "_", name), _LONGEST_NAME - len(ending)
+    if len(allowed) > room or not name.isascii():
+        allowed = f"{allowed[: room - 9]}_{zlib.crc32(ascii(name).encode()):08x}"
+    return allowed + ending
 
 
 class Mode(StrEnum):
@@ -60,11 +67,11 @@ _MODE_RULES = {
     Mode.AUTO: "You may use every tool without asking.",
 }
 
-Approver = Callable[[AgentTool, Json], bool]
+Approver = Callable[[AgentTool, Json], bool | Awaitable[bool]]
 
 
 def refusal_of(tool: AgentTool, arguments: Json, mode: Mode, approve: Approver | None) -> str | None:
-    """Why this call may not run, if it may not."""
+    """Why this call may not run, whatever `approve` would say."""
     if tool.run is None:
         return f"{tool.name} is not connected, so it cannot run."
     if problem := argument_problem(tool.schema, arguments):
@@ -73,9 +80,11 @@ def refusal_of(tool: AgentTool, arguments: Json, mode: Mode, approve: Approver |
         return None
     if mode is Mode.PLAN:
         return f"Refused: {tool.name} is not read-only, and the mode is plan."
-    if approve is None or not approve(tool, arguments):
-        return f"Refused: {tool.name} is not read-only, and the user did not approve this call."
-    return None
+    return None if approve else not_approved(tool)
+
+
+def not_approved(tool: AgentTool) -> str:
+    return f"Refused: {tool.name} is not read-only, and the user did not approve this call."
 
 
 def argument_problem(schema: Json, arguments: Any) -> str | None:
@@ -84,9 +93,9 @@ def argument_problem(schema: Json, arguments: Any) -> str | None:
     from jsonschema.validators import validator_for
     from referencing import Registry
 
-    # With an empty registry, a `$ref` to a URL is never fetched.
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:
+        # With an empty registry, a `$ref` to a URL is never fetched.
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
         error = best_match(validator.iter_errors(arguments))
     except Exception as broken:  # a server's schema can be wrong in any way, and then nothing may run
         return f"the schema itself cannot be used ({type(broken).__name__})"
