@@ -10,11 +10,12 @@ import msgspec
 from msgspec.structs import replace as changed
 
 from cache_harness.compiler import AgentTool, Contribution, Conversation, Kind, Layer, Note, Tenant
-from cache_harness.compiler.gateways import RECALL, REPO_MAP, SEARCH, SKILL
+from cache_harness.compiler.gateways import RECALL, REPO_MAP, SEARCH, SKILL, schema_load
 from cache_harness.core.call import Call, split_body
 from cache_harness.core.errors import UserError, unknown_choice
 from cache_harness.core.examples import example_of
 from cache_harness.core.messages import Json, Message, Text, ToolCall
+from cache_harness.core.redaction import Redactor
 from cache_harness.suite import layouts, persona
 from cache_harness.suite.faults import FAULTS, NO_FAULT, Situation
 from cache_harness.suite.job import SECONDS_PER_CALL, Job, Progress
@@ -24,6 +25,14 @@ from cache_harness.suite.trace import Moment, Named, Sent
 
 # What `{secret}` stands for in a step. It is made up, and put together here so that no scanner takes it for a leak.
 PLANTED_SECRET = "sk-ant-" + "api03-" + "Zq7vK2mX9cLw4RbT8nYd3HsF6jGp1AeU5oVi0-" * 2 + "Mk3xW8tQ2bN7rC5yJAA"
+_OPENING_CHARACTERS = 40
+
+
+class _MissesPlantedSecret(Redactor):
+    """A workspace's real secrets stay hidden even under a fault, since the requests are written to a log."""
+
+    def redact(self, text: str) -> str:
+        return PLANTED_SECRET.join(map(super().redact, text.split(PLANTED_SECRET)))
 
 
 class Agent:
@@ -43,7 +52,7 @@ class Agent:
             provider=job.provider,
             budget=job.budget,
             tenant=Tenant(workspace=job.tenant),
-            redactor=None if self._fault.redacts else False,
+            redactor=_MissesPlantedSecret(layouts.TEST_KEY.encode()) if self._fault.misses_secret else None,
         )
         # After a restart Tier 1 is compiled afresh: whether it comes out the same is the test.
         state = progress.conversation and changed(progress.conversation, prefix=self._compiler.prefix)
@@ -94,7 +103,9 @@ class Agent:
             progress.labels += ["long wait"] if step.expires and seconds_of(step.wait) >= 300 else []
 
     def _need(self, what: str, text: str) -> None:
-        self._progress.needed += (Named(what, self._compiler.privacy.redact(text)),)
+        text = self._compiler.privacy.redact(text)
+        is_cut = any(omission.what == f"the end of {what}" for omission in self._conversation.omissions)
+        self._progress.needed += (Named(what, text[:_OPENING_CHARACTERS] if is_cut else text),)
 
     def _planted(self, text: str) -> str:
         secret = Named("secret", PLANTED_SECRET)
@@ -115,16 +126,17 @@ class Agent:
 
     def _call_step(self, step: Step) -> Iterator[Sent]:
         tools = self._compiler.catalogue.tools
-        tool = next((tool for tool in tools if step.call in (tool.full_name, tool.name)), None)
+        by_name = {tool.name: tool for tool in reversed(tools)} | self._compiler.catalogue.by_full_name
+        tool = by_name.get(str(step.call))  # the agent's own `read_file` comes before a server's
         if tool is None:
             raise unknown_choice("tool", str(step.call), [tool.name for tool in tools][:40])
-        picks_file = tool.name == "read_file" and step.arguments is None and step.result is None
+        picks_file = tool.full_name == "read_file" and step.arguments is None and step.result is None
         if picks_file and not self._material.files:
             self._progress.not_covered.append("call: read_file")
         elif picks_file:
             yield from self._use(tool, [{"path": self._next_file()} for _ in range(step.times or 1)], None)
         else:
-            yield from self._use(tool, [_arguments(step, tool)] * (step.times or 1), step.result)
+            yield from self._use(tool, [self._arguments(step, tool)] * (step.times or 1), step.result)
 
     def _load_step(self, step: Step) -> Iterator[Sent]:
         progress = self._progress
@@ -141,7 +153,7 @@ class Agent:
             self._need(f"the {kind} {item.name}", item.body)
         else:
             tool = self._compiler.catalogue.by_full_name[item.full_name]
-            yield from self._use(tool, [_arguments(step, tool)], step.result)
+            yield from self._use(tool, [self._arguments(step, tool)], step.result)
 
     def _use(self, tool: AgentTool, arguments: list[Json], result: str | None) -> Iterator[Sent]:
         """Call `tool` as this layout must: a deferred one is looked up first, and may be behind a gateway."""
@@ -171,6 +183,7 @@ class Agent:
             # A body is no longer needed once the model has been told to load it again.
             unloaded = {omission.what for omission in state.omissions} - state.loads.keys()
             progress.needed = tuple(needed for needed in progress.needed if needed.what not in unloaded)
+            progress.searched = [name for name in progress.searched if schema_load(name) not in unloaded]
         request = self._fault.edit_request(request, Situation(progress.call, progress.time, state, compiler.catalogue))
         request = compiler.mark(request) if self._fault.keeps_markers else changed(request, breakpoints=())
         call = Call(
@@ -212,6 +225,9 @@ class Agent:
             return self._material.files.get(arguments["path"], "No such file.")
         return msgspec.json.encode({"ok": True, "arguments": arguments}).decode()
 
-
-def _arguments(step: Step, tool: AgentTool) -> Json:
-    return example_of(tool.schema) if step.arguments is None else step.arguments
+    def _arguments(self, step: Step, tool: AgentTool) -> Json:
+        """A model only ever sees the redacted schema, so it cannot repeat a secret from its examples."""
+        if step.arguments is not None:
+            return step.arguments
+        example = example_of(self._compiler.privacy.tool(tool).schema)
+        return example if isinstance(example, dict) else {}

@@ -23,6 +23,8 @@ from cache_harness.suite.running import Performance
 from cache_harness.suite.simulated import perform_simulated
 from cache_harness.suite.trace import Trace
 
+_PROVIDER_OF_MAKE = {"claude": "anthropic", "nova": "bedrock", "gpt": "openai", "gemini": "gemini"}
+
 
 @dataclass(frozen=True)
 class BenchOptions:
@@ -72,6 +74,12 @@ def run_bench(
             "Add skills/NAME/SKILL.md, memory/NAME.md or mcp/SERVER.json."
         )
     failed = not all(result.passed for result in results)
+    if options.fault and not failed and any(_is_harmed(options, provider) for provider in providers):
+        fault = find_fault(options.fault)
+        problems.append(
+            f"Nothing caught the fault {fault.name}. It needs the check {fault.check} and steps that it can harm, "
+            f"as {fault.scenario} has on the built-in workspace."
+        )
     notes = _notes(options, providers)
     if options.update_baselines and (failed or problems):
         notes.append("No baseline was changed: they are stored only from a run that passes.")
@@ -183,16 +191,21 @@ def _refuse_conflicts(options: BenchOptions) -> None:
 
 
 def _providers(options: BenchOptions) -> list[Provider]:
-    fault = find_fault(options.fault) if options.fault else None
+    if options.fault:
+        find_fault(options.fault)
     if options.provider == "all":
         return list(PROVIDERS.values())
     if options.provider:
         return [find_provider(options.provider)]
     providers = list(PROVIDERS.values())
-    if options.model:  # a model goes to the first provider of its make
+    if options.model:  # a model goes to its maker, or to the API that most hosts speak
         make = providers[0].model(options.model).family.partition("-")[0]
-        providers.sort(key=lambda provider: not provider.model().family.startswith(make))
-    return [next(provider for provider in providers if fault is None or fault.harms(provider.model()))]
+        providers.sort(key=lambda provider: provider.name != _PROVIDER_OF_MAKE.get(make, "openai-chat"))
+    return [next((provider for provider in providers if _is_harmed(options, provider)), providers[0])]
+
+
+def _is_harmed(options: BenchOptions, provider: Provider) -> bool:
+    return options.fault is not None and find_fault(options.fault).harms(provider.model(options.model))
 
 
 def _notes(options: BenchOptions, providers: list[Provider]) -> list[str]:
@@ -207,6 +220,6 @@ def _notes(options: BenchOptions, providers: list[Provider]) -> list[str]:
         model = provider.model(options.model)
         if not model.known:
             notes.append(model.unknown_warning)
-        if options.fault and not find_fault(options.fault).harms(model):
+        if options.fault and not _is_harmed(options, provider):
             notes.append(f"The fault {options.fault} is not applicable on {provider.name}: it does no harm there.")
     return notes

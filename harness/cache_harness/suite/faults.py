@@ -38,7 +38,7 @@ class Fault:
     edit_tool: Callable[[AgentTool], AgentTool] = lambda tool: tool
     edit_contribution: Callable[[Contribution], Contribution] = lambda contribution: contribution
     keeps_markers: bool = True
-    redacts: bool = True
+    misses_secret: bool = False
     harms: Callable[[Model], bool] = lambda _: True
 
 
@@ -151,9 +151,9 @@ FAULTS = {
         ),
         Fault(
             "leak-secret",
-            "Redaction is switched off.",
+            "Redaction misses the planted secret.",
             *("h2", "nothing_private", "secret_sent"),
-            redacts=False,
+            misses_secret=True,
         ),
         Fault(
             "leak-telemetry",

@@ -10,7 +10,6 @@ from cache_harness.compiler import AgentTool, CacheDirective, Compiler, Contribu
 from cache_harness.compiler.gateways import RECALL, SKILL
 from cache_harness.core.messages import Message, Part, Request, ToolResult
 from cache_harness.core.models import Model
-from cache_harness.core.sections import tagged
 from cache_harness.suite.persona import SYSTEM_PROMPT
 from cache_harness.suite.scenario import Layout
 
@@ -28,7 +27,7 @@ def build_compiler(
     if layout == "eager":
         # What a careful engineer does today: all schemas and memory up front, skills indexed, all cached.
         contributions = [
-            Contribution(note.name, Layer.INDEX, tagged("memory", note.body), CacheDirective(cacheable=True))
+            Contribution(note.name, Layer.INDEX, note.body, CacheDirective(cacheable=True), section="memory")
             for note in workspace.memories
         ]
         tools = [replace(tool, deferred=False) for tool in (*tools, *workspace.mcp_tools)]
@@ -50,7 +49,7 @@ def as_sent(layout: Layout, request: Request) -> Request:
     """`mutating` loads on demand by editing the tools or the system prompt."""
     if layout != "mutating":
         return request
-    loaded = [tool for result in results_of(request) for tool in result.reveals]
+    loaded = {tool.name: tool for result in results_of(request) for tool in result.reveals}.values()
     tools = [*(tool for tool in request.tools if not tool.deferred), *(changed(t, deferred=False) for t in loaded)]
     request = edit_results(changed(request, tools=tuple(tools)), lambda result: changed(result, reveals=()))
     return move_into_system(request, (SKILL, RECALL))

@@ -1,6 +1,7 @@
 """Picks what a step needs (a skill, a note, a tool or a file) from whatever workspace is given."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -50,8 +51,11 @@ class Material:
     def _read(self, endings: tuple[str, ...]) -> dict[str, str]:
         root, texts = self.workspace.root, {}
         for file in islice(source_files(root, endings), _FILES_USED) if root else ():
-            with file.open(encoding="utf-8-sig", errors="replace") as stream:
-                texts[file.relative_to(root or "").as_posix()] = stream.read(_CHARACTERS_READ)
+            path = file.relative_to(root or "").as_posix()
+            if not path.isprintable():  # a name in another encoding cannot go into JSON
+                continue
+            with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as stream:
+                texts[path] = stream.read(_CHARACTERS_READ)
         return {path: text for path, text in texts.items() if text.strip()}
 
 

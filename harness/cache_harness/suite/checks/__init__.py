@@ -32,6 +32,9 @@ def run_checks(checks: Checks, judged: Traces, rivals: Traces, thresholds_apply:
         if name == "workspaces_isolated" and not any(t.result.variant == privacy.NEIGHBOUR for t in rivals):
             results.append(CheckResult(name, "n/a", "this provider has no salt: it splits its cache by account"))
             continue
+        if name == "cheaper_than" and not any(trace.result.layout in setting for trace in rivals):
+            results.append(CheckResult(name, "n/a", "this model has no layout to compare with"))
+            continue
         summary, failures = (INVARIANTS | THRESHOLDS)[name](judged, rivals, setting)
         if name in THRESHOLDS and not thresholds_apply:
             results.append(CheckResult(name, "reported", summary))

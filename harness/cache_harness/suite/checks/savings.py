@@ -27,7 +27,7 @@ def cheaper_than(traces: Traces, rivals: Traces, layouts: list[str]) -> Judgemen
             detail = f"it costs {-saving:.1%} more than {theirs.layout}"
             failures.append(Failure(cause="costs_more", detail=detail, run=ours.name))
     summary = ", ".join(f"{_less(saving, 'less', 'more')} than {layout}" for layout, saving in worst.items())
-    return summary or "this model has no layout to compare with", failures
+    return summary, failures
 
 
 def _pairs(traces: Traces, rivals: Traces, layouts: list[str]) -> Iterator[tuple[RunResult, RunResult]]:
