@@ -79,19 +79,50 @@ def _history_change(before: Blocks, after: Blocks, start: int) -> Change | None:
         return None
     if _lost_leading_messages(before, after, at):
         return Change("history_truncated", start + at, before[at].message)
+    if _is_fork(before[at:], after[at:]):
+        return None
     return _block_change("history_edited", before, after, at, start)
+
+
+def _is_fork(left: Blocks, taken: Blocks) -> bool:
+    """The call went back before a reply and took another way. Had it edited the history, something would be left."""
+    if left[0].role != taken[0].role or left[0].role == "tool" or all(block.role != "assistant" for block in left):
+        return False
+    roles_left, roles_taken = ({block.role for block in blocks} for blocks in (left, taken))
+    if "user" not in roles_left and "tool" not in roles_taken:  # a finished turn's tool calls were dropped
+        return False
+    return _contents(left).isdisjoint(_contents(taken))
+
+
+def _contents(blocks: Blocks) -> set[bytes]:
+    """Their digests, less the ids of tool calls, which a client may make anew."""
+    return {block.fields[-1][1] if block.call_id else block.digest for block in blocks}
 
 
 def _lost_leading_messages(before: Blocks, after: Blocks, at: int) -> bool:
     """Whole messages are gone from the front, more of them than a summary put in their place."""
     if any(block.role == "assistant" for block in before[:at]):
         return False
-    positions = {block.digest: index for index, block in reversed(list(enumerate(after))) if index >= at}
-    resumed = next((index for index in range(at, len(before)) if before[index].digest in positions), len(before))
-    inserted = after[at : positions[before[resumed].digest]] if resumed < len(before) else after[at:]
+    resumed, resumed_after = _where_history_resumes(before, after, at)
     kept = {block.message for block in (*before[:at], *before[resumed:])}
-    gone = {block.message for block in before[at:resumed]} - kept
-    return len(gone) > len({block.message for block in inserted})
+    # Responses gives reasoning an item of its own, but it is part of a reply.
+    gone = {block.message for block in before[at:resumed] if block.kind != "thinking"} - kept
+    return len(gone) > len({block.message for block in after[at:resumed_after]})
+
+
+def _where_history_resumes(before: Blocks, after: Blocks, at: int) -> tuple[int, int]:
+    """The start, in each, of the first stretch from `at` on that both have. Their ends if there is none."""
+    positions = {block.digest: index for index, block in reversed(list(enumerate(after))) if index >= at}
+    counts = Counter(block.digest for block in before[at:])
+    shared = [index for index in range(at, len(before)) if before[index].digest in positions]
+    if not shared:
+        return len(before), len(after)
+    # A stock phrase ("Done.") occurs all along the history, so it does not say where.
+    old = next((index for index in shared if counts[before[index].digest] == 1), shared[0])
+    new = positions[before[old].digest]
+    while min(old, new) > at and before[old - 1].digest == after[new - 1].digest:
+        old, new = old - 1, new - 1
+    return old, new
 
 
 def _first_difference(before: Blocks, after: Blocks) -> int | None:

@@ -167,4 +167,14 @@ def _is_sibling(parent: Turn, turn: Turn) -> bool:
     if turn.extends(parent):
         return False
     shared = shared_digests(parent.history, turn.history)
-    return not _has_reply(turn.prompt, shared) and not _has_reply(parent.prompt, shared)
+    if _has_reply(turn.prompt, shared) or _has_reply(parent.prompt, shared):
+        return False
+    # Where entries end at a block's end, text added to the last block loses the entry.
+    is_by_block = turn.prompt.model.cache in ("anthropic", "openai")
+    return not (is_by_block and any(map(_has_grown, parent.prompt.history[shared:], turn.prompt.history[shared:])))
+
+
+def _has_grown(old: Block, new: Block) -> bool:
+    """`new` is longer, and opens with all of `old`'s text but its last piece. A short text has no other piece."""
+    start = old.pieces[: -2 * DIGEST_BYTES]  # the pieces end with the block's own digest
+    return old.kind == "text" and len(start) > DIGEST_BYTES and new.pieces.startswith(start) and new.tokens > old.tokens

@@ -8,13 +8,16 @@ from msgspec import Struct
 from cache_harness.core.usage import Volatile
 
 # Starting at a digit lets the regex engine skip everything else quickly.
-_NUMBER = re.compile(r"[0-9][\w:./-]*", re.ASCII)
+_NUMBER = re.compile(r"[0-9][\w:./-]*(?: [AP]M\b)?", re.ASCII)
+_WEEKDAY = re.compile(r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day")
 _GLUED_TO_LETTER = re.compile(r"[0-9](?<=[a-zA-Z][0-9])[0-9]*")
 _TIMESTAMP = re.compile(
-    r"(?<![\w-])(?:\d{4}[-/]\d\d[-/]\d\d(?![\d-])\S*|\d\d?[/.]\d\d?[/.]\d{4}\S*|\d\d?:\d\d\S*"
-    r"|20\d{6}T\d{4}\S*|1[5-9]\d{8}(?:\d{3}|\.\d+)?(?![\w-])|\d\d?(?:st|nd|rd|th)? 20\d\d(?![\w-]))"
+    r"(?<![\w-])(?:\d{4}[-/]\d\d[-/]\d\d(?![\d-])\S*|\d\d?[/.]\d\d?[/.]\d{4}\S*|\d\d?:\d\d\S*|20\d{6}T\d{4}\S*"
+    r"|(?:1[5-9]\d{8}(?:(?:\d{3})+|\.\d+)?|\d\d?(?:st|nd|rd|th)? 20\d\d|20\d\d[01]\d[0-3]\d|\d\d?/\d\d?/\d\d"
+    r"|\d\d?-[A-Z][a-z]{2}-20\d\d|\d\d? ?(?:[ap]m|[AP]M)|[A-Z][a-z]+day)(?![\w-]))"
 )
-_ID = re.compile(r"(?<!\S)(?:\S*[a-zA-Z]\S*|\d{7,})")
+# A unit or an ordinal's ending does not make a number an id.
+_ID = re.compile(r"(?<!\S)(?![\d.]+(?:[kKMhms]|ms|min|st|nd|rd|th)\.?(?!\S))(?:\S*[a-zA-Z]\S*|\d{7,})")
 
 
 class Sketch(Struct, frozen=True, gc=False, array_like=True):
@@ -27,8 +30,10 @@ class Sketch(Struct, frozen=True, gc=False, array_like=True):
 
 
 def numbers_in(text: str) -> str:
-    """The words of `text` that hold a digit, from that digit on. Pieces of a text can be joined."""
+    """The words of `text` that hold a digit, from that digit on, and its weekdays. Pieces can be joined."""
     numbers = _NUMBER.findall(text)
+    if "day" in text:
+        numbers += _WEEKDAY.findall(text)
     if not numbers:
         return ""
     return " ".join([*numbers, *(f"x{tail}" for tail in _GLUED_TO_LETTER.findall(text)), ""])
