@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from wire import (
@@ -102,6 +104,64 @@ def test_a_reminder_that_moves_on_is_found_where_it_was():
     after = [*before[:-1], message("user", "Next."), message("assistant", "Planned.")]
     event = events(anthropic(before), anthropic([*after, message("user", "More.", "Plan only.")]))[1]
     assert causes(event) == [("history_edited", "messages[4].content[1]")]
+
+
+def talk(*texts):
+    return [message(("user", "assistant")[turn % 2], words) for turn, words in enumerate(texts)]
+
+
+def with_new_ids(messages):
+    return json.loads(json.dumps(messages).replace('id": "', 'id": "new_'))
+
+
+LOG = "A step was taken. " * 100
+OPENING = message("user", "House rules.", "Task.")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause", "path"),
+    [
+        pytest.param(
+            talk("One.", "Done.", "Two.", "Done.", "Three."),
+            talk("Two.", "Done.", "Three.", "Done.", "Four."),
+            "history_truncated",
+            "messages[0]",
+            id="a window slides over stock replies",
+        ),
+        pytest.param(
+            [OPENING, *history(2)[1:], message("assistant", "Fixed."), message("user", "Sum up.")],
+            [*talk("Summary.", "Fixed."), message("user", "House rules.", "Next.")],
+            "history_truncated",
+            "messages[0]",
+            id="a compaction moves the reminders on",
+        ),
+        pytest.param(
+            talk("One.", "Done.", LOG),
+            talk("One.", "Done.", LOG + "Then another."),
+            "history_edited",
+            "messages[2].content[0].text",
+            id="the last message grows",
+        ),
+        pytest.param(
+            history(2), with_new_ids(history(3)), "history_edited", "messages[1].content[0]", id="ids are made anew"
+        ),
+        pytest.param(
+            history(2),
+            [*history(1), message("assistant", "Fixed."), message("user", "Next.")],
+            "history_edited",
+            "messages[3].content[0]",
+            id="a finished turn loses its tool calls",
+        ),
+    ],
+)
+def test_edits_and_truncations_that_look_like_something_else(before, after, cause, path):
+    assert causes(events(anthropic(before), anthropic(after))[1]) == [(cause, path)]
+
+
+def test_a_dropped_reasoning_item_is_an_edit():
+    before = dialogue(1)
+    before.insert(2, {"type": "reasoning", "id": "rs_1", "summary": []})
+    assert causes(events(responses(before), responses(dialogue(2)))[1]) == [("history_edited", "input[2]")]
 
 
 def test_a_failed_call_leaves_the_finding_to_its_retry():

@@ -38,6 +38,11 @@ def test_a_fork_from_an_earlier_turn():
     assert quiet_parents(*steps(0, 1, 2, 3), fork, *steps(4)) == [None, 0, 1, 2, 1, 3]
 
 
+def test_a_fork_from_a_turn_that_the_log_lacks():
+    fork = anthropic(history(1) + history(1, "fork")[1:])
+    assert quiet_parents(*steps(2), fork, *steps(3)) == [None, 0, 0]
+
+
 def test_a_side_question_on_the_same_reply():
     answered = [*history(1), message("assistant", "Fixed.")]
     side, main = (anthropic([*answered, message("user", text)]) for text in ("Suggest a prompt.", "Thanks."))

@@ -114,7 +114,9 @@ def _where_history_resumes(before: Blocks, after: Blocks, at: int) -> tuple[int,
     """The start, in each, of the first stretch from `at` on that both have. Their ends if there is none."""
     positions = {block.digest: index for index, block in reversed(list(enumerate(after))) if index >= at}
     counts = Counter(block.digest for block in before[at:])
-    shared = [index for index in range(at, len(before)) if before[index].digest in positions]
+    # What came before the first reply proves nothing: a compaction may keep the reminders, or move them on.
+    first_reply = next((index for index, block in enumerate(before) if block.role == "assistant"), len(before))
+    shared = [index for index in range(first_reply, len(before)) if before[index].digest in positions]
     if not shared:
         return len(before), len(after)
     # A stock phrase ("Done.") occurs all along the history, so it does not say where.
