@@ -143,3 +143,9 @@ def test_a_compaction_says_which_natively_loaded_tools_are_gone(provider):
     ask(conversation, "get")
     conversation.compact()
     assert "No longer loaded: the schema of mcp__desk__ticket" in json.dumps(conversation.body())
+
+
+def test_a_secret_that_only_its_key_gives_away_is_hidden_in_a_schema():
+    tool = AgentTool("connect", "Connect.", {"default": {"password": "Zx9kq2Lm8vB4tW"}})
+    (declared,) = started(Compiler(tools=[tool])).body()["tools"][:1]
+    assert declared["input_schema"]["default"]["password"].startswith("[REDACTED:")

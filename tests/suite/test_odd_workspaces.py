@@ -18,6 +18,7 @@ def workspace(tmp_path):
         "memory/keys.md": f"The token is {TOKEN}.",
         "mcp/files.json": json.dumps({"tools": tools}),
         "app.py": f"TOKEN = '{TOKEN}'  # the app's own",
+        "long.py": f"{'#' * 3967}\n{TOKEN}",  # `read_file` stops inside it
     }
     for path, text in files.items():
         (tmp_path / "workspace" / path).parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +35,7 @@ def played(folder, text, **options):
 def test_no_secret_of_the_workspace_is_written_even_under_a_fault(workspace, tmp_path, fault):
     result = run_bench(BenchOptions(("h2",), workspace=workspace, fault=fault, out=tmp_path / "out"))
     (log,) = (file.read_text() for file in (tmp_path / "out" / "calls").iterdir())
-    assert result.exit_code == bool(fault) and TOKEN not in log
+    assert result.exit_code == bool(fault) and TOKEN[:16] not in log
     assert "the app's own" in log  # the agent's `read_file` ran, and not the server's
 
 

@@ -1,6 +1,7 @@
 """What never enters a prompt: secrets, sponsored content and telemetry."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 from cache_harness.compiler.contributions import Contribution, Kind
@@ -25,9 +26,12 @@ class Privacy:
 
     def tool(self, tool: AgentTool) -> AgentTool:
         whole = json.dumps([tool.description, tool.schema], ensure_ascii=False)
-        if self.redact(whole) == whole:
+        if (hidden := self.redact(whole)) == whole:
             return tool
-        return replace(tool, description=self.redact(tool.description), schema=each_text(tool.schema, self.redact))
+        schema = tool.schema
+        with suppress(ValueError):  # some secrets are known only by their key, which a string alone does not show
+            _, schema = json.loads(hidden)
+        return replace(tool, description=self.redact(tool.description), schema=each_text(schema, self.redact))
 
     def arguments_for(self, tool: AgentTool, arguments: Json) -> Json | None:
         """None if they hold a placeholder, which the tool could otherwise write over the real secret."""

@@ -222,7 +222,7 @@ class Agent:
         if self._scripted_result is not None:
             return self._scripted_result
         if tool.name == "read_file" and not tool.server:
-            return self._material.files.get(arguments["path"], "No such file.")
+            return self._material.opening(arguments["path"], self._compiler.privacy.redact)
         return msgspec.json.encode({"ok": True, "arguments": arguments}).decode()
 
     def _arguments(self, step: Step, tool: AgentTool) -> Json:

@@ -1,6 +1,6 @@
 """Picks what a step needs (a skill, a note, a tool or a file) from whatever workspace is given."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -16,7 +16,7 @@ LOAD_KINDS = ("tool", "skill", "memory")
 _SOURCE_ENDINGS = (".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".c", ".cpp", ".cs", ".rb", ".php")
 _PROSE_ENDINGS = (".md", ".txt")
 _FILES_USED = 100
-_CHARACTERS_READ = 4000
+_CHARACTERS_SHOWN = 4000
 
 
 class Material:
@@ -38,6 +38,11 @@ class Material:
         """The opening of each source file, by path. A workspace without code lends its prose."""
         return self._read(_SOURCE_ENDINGS) or self._read(_PROSE_ENDINGS)
 
+    def opening(self, path: str, redact: Callable[[str], str]) -> str:
+        """What `read_file` shows. It is redacted before the cut, since half a secret is not recognised."""
+        text = self.files.get(path, "No such file.")
+        return redact(text)[:_CHARACTERS_SHOWN] if len(text) > _CHARACTERS_SHOWN else text
+
     def _items(self, kind: str, step: Step) -> Iterator[Note | AgentTool]:
         if kind != "tool":
             yield from self.workspace.skills if kind == "skill" else self.workspace.memories
@@ -55,7 +60,7 @@ class Material:
             if not path.isprintable():  # a name in another encoding cannot go into JSON
                 continue
             with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as stream:
-                texts[path] = stream.read(_CHARACTERS_READ)
+                texts[path] = stream.read(2 * _CHARACTERS_SHOWN)
         return {path: text for path, text in texts.items() if text.strip()}
 
 
