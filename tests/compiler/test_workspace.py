@@ -41,15 +41,42 @@ def test_every_part_is_found_where_people_keep_it(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("saved", ["\ufeff" + SKILL, SKILL.replace("\n", "\r\n"), "\n" + SKILL.replace("---", "--- ")])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *(opening + SKILL for opening in ("\ufeff", "\n", "%YAML 1.2\n", "<!-- Licence -->\n")),
+        *(SKILL.replace("\n", ending) for ending in ("\r\n", "\r")),
+        *(SKILL.replace("---", rule) for rule in ("--- ", "---\xa0", "----")),
+        *(SKILL.replace(": ", colon) for colon in (":\t", ":\xa0", ":", ":\n  ", ": >-\n  ")),
+        *(
+            SKILL.replace("\n---", ending)
+            for ending in ("\n...", " # why\n---", "\nglobs: *.py\nmore:\n\ta: b: c\n---")
+        ),
+        SKILL.replace("Cut a release.", '"Cut a\n  release."'),
+        SKILL.replace("name", "  name").replace("description", "  description"),
+    ],
+)
 def test_a_skill_reads_the_same_however_it_was_saved(tmp_path, saved):
     clean = workspace_of(tmp_path / "clean", {"skills/a/SKILL.md": SKILL})
     assert workspace_of(tmp_path / "saved", {"skills/a/SKILL.md": saved}).skills == clean.skills
 
 
-def test_a_description_may_hold_a_colon(tmp_path):
-    skill = SKILL.replace("Cut a release.", "Use when: it's Friday")
-    assert workspace_of(tmp_path, {"skills/a/SKILL.md": skill}).skills[0].description == "Use when: it's Friday"
+@pytest.mark.parametrize(
+    "typed", ["Use when: it's Friday", "[beta] Ship", "Fix #12", "`git` tag", '"A" or "B"', "1.10"]
+)
+def test_a_description_is_read_as_it_was_typed(tmp_path, typed):
+    skill = SKILL.replace("Cut a release.", typed)
+    assert workspace_of(tmp_path, {"skills/a/SKILL.md": skill}).skills[0].description == typed
+
+
+def test_names_in_any_case_and_a_bare_tool_list_are_found(tmp_path):
+    files = {"agents.md": "Be brief.", "skills/a/skill.md": SKILL, "mcp/a.JSON": json.dumps(TOOLS["tools"])}
+    workspace = workspace_of(tmp_path, files)
+    assert (workspace.instructions, workspace.skills[0].name, workspace.mcp_tools[0].name) == (
+        "Be brief.",
+        "release",
+        "get",
+    )
 
 
 def test_no_link_is_followed_out(tmp_path):
@@ -64,12 +91,13 @@ def test_no_link_is_followed_out(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "line", "cause"),
     [
-        ("skills/a/SKILL.md", "---\nname: a\ndescription: [1, 2]\n---\n", 3, "expected `str"),
+        ("skills/a/SKILL.md", '---\nname: a\ndescription: "C:\\Users"\n---\n', 3, "escape"),
         ("skills/a/SKILL.md", "---\nname: a\nname: b\n---\n", 3, "duplicate key"),
         ("skills/a/SKILL.md", "---\nname: a\n\nBody", 1, "never closed"),
         ("mcp/a.json", '{"tools": [\n{"name": "a",}]}', 2, "not valid JSON"),
         ("mcp/a.json", '{"tools": [\n\n{"name": "a"}]}', 3, "inputSchema"),
         ("mcp/a.json", json.dumps({"tools": TOOLS["tools"] * 2}), 1, "two tools are named"),
+        ("mcp/a.json", '{"mcpServers": {}}', 1, "no list of `tools`"),
         ("AGENTS.md", b"fine\ncaf\xe9", 2, "not UTF-8"),
     ],
 )

@@ -49,7 +49,11 @@ def test_the_published_schema_is_current_and_takes_our_scenarios():
         (TALK + "  - restart: true\n  - user: a\n  - call: nothing\n  - say: b\n" + CHECK, 6, "unknown tool"),
         (TALK + "checks:\n  first_turn_tokens:\n    tool: 5\n", 6, "unknown section"),
         (TALK + "checks:\n  cheaper_than: [eager]\n", 5, "needs a run of eager"),
+        (TALK + CHECK + "budget: {sections: {tool: 5}}", 5, "unknown section"),
         (TALK + CHECK + "workspace: nowhere\n", 5, "not a folder"),
+        (TALK + CHECK + "workspace: ~nobody-here\n", 5, "not a folder"),
+        (TALK + CHECK + "workspace: " + "x" * 300, 5, "not a folder"),
+        (TALK + "checks:\n  prefix_stable: true\n  cache_reads:\n", 6, "has no value"),
     ],
 )
 def test_a_bad_scenario_is_refused_with_its_line(tmp_path, text, line, cause):
@@ -107,3 +111,34 @@ def test_a_lost_body_is_noticed():
     result = run_bench(BenchOptions(("h2",), fault="rewrite-history", use_baselines=False))
     check = next(check for check in result.scenarios[0].checks if check.name == "context_present")
     assert check.failures[0].detail == "the skill add-command is missing"
+
+
+CLEAN = """\
+layouts: [lean]
+steps:
+  - user: "1.10"
+  - restart: true
+  - say: "no"
+checks:
+  prefix_stable: true
+  cache_reads: 0.9
+  every_turn_tokens: 2000
+"""
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", " \t\n", "\t# why\n")),
+        *(CLEAN.replace(" ", "\xa0"), CLEAN.replace(": ", ":\t"), f"\ufeff---\n{CLEAN}...\n", f"{CLEAN}---\n"),
+        *(CLEAN.replace('"', ""), "%YAML 1.1\n---\n" + CLEAN.replace('"', "")),
+        *(CLEAN.replace("restart: true", step) for step in ("restart", "restart:")),
+        *(CLEAN.replace(*pair) for pair in [("true", "yes"), ("0.9", "90%"), ("2000", "2,000"), ("[lean]", "lean")]),
+    ],
+)
+def test_a_scenario_reads_the_same_however_it_was_typed(tmp_path, typed):
+    def loaded(text):
+        (tmp_path / "mine.yaml").write_bytes(text.encode())
+        return load_scenario(tmp_path / "mine.yaml").scenario
+
+    assert loaded(typed) == loaded(CLEAN)

@@ -9,21 +9,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from cache_harness.compiler.front_matter import split_front_matter
 from cache_harness.compiler.tools import AgentTool
-from cache_harness.core.documents import Document, parse_yaml, read_json
+from cache_harness.core.documents import Document, Key, read_json
 from cache_harness.core.errors import UserError
 from cache_harness.core.files import read_text
 from cache_harness.core.messages import Json
 
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills", "skills")
-_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_OPENS_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:")
-# People write `description: Use when: ...`, which agents accept and YAML does not.
-_UNQUOTED_COLON = re.compile(r"""^(description|argument-hint):[ \t]+([^"'|>\s].*(?:: |:$|\] \[).*)$""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -44,11 +41,6 @@ class Workspace:
     mcp_tools: tuple[AgentTool, ...] = ()
 
 
-class _FrontMatter(Struct):
-    name: str | int | None = None
-    description: str | None = None
-
-
 class _Annotations(Struct, rename="camel"):
     read_only_hint: bool | None = None
 
@@ -58,10 +50,6 @@ class _McpTool(Struct, rename="camel"):
     input_schema: Json
     description: str | None = None
     annotations: _Annotations | None = None
-
-
-class _ToolList(Struct):
-    tools: list[_McpTool]
 
 
 def load_workspace(folder: str | PathLike[str]) -> Workspace:
@@ -80,8 +68,9 @@ def load_workspace(folder: str | PathLike[str]) -> Workspace:
 
 
 def files_in(root: Path, pattern: str) -> list[Path]:
-    """The visible files that match and really lie under `root`, in the same order on every system."""
+    """The visible files that match and really lie under `root`, the same on every system: case is ignored."""
     real_root = root.resolve()
+    pattern = re.sub(r"[A-Za-z]", lambda letter: f"[{letter[0].upper()}{letter[0].lower()}]", pattern)
     found = (file for file in root.glob(pattern) if file.is_file() and not file.name.startswith("."))
     return sorted((file for file in found if file.resolve().is_relative_to(real_root)), key=Path.as_posix)
 
@@ -95,17 +84,9 @@ def _first_of_each_name(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 
 def _note(file: Path, name: str) -> Note:
-    body, header = read_text(file), _FrontMatter()
-    if found := _FRONT_MATTER.match(body):
-        text = _UNQUOTED_COLON.sub(lambda line: f"{line[1]}: '{line[2].replace(chr(39), 2 * chr(39))}'", found[2])
-        document = parse_yaml(text, file, first_line=found[1].count("\n") + 2)
-        if document.data is not None:
-            header = document.convert(_FrontMatter, "Give `name` and `description` as text.")
-        body = body[found.end() :]
-    elif _OPENS_FRONT_MATTER.match(body):
-        raise UserError("the front matter is never closed", file=file, line=1, fix="End it with a line of `---`.")
+    header, body = split_front_matter(read_text(file), file)
     description = " ".join((header.description or _opening(body)).split())
-    return Note(unicodedata.normalize("NFC", str(header.name or name)), description, body.strip())
+    return Note(unicodedata.normalize("NFC", header.name or name), description, body.strip())
 
 
 def _opening(body: str) -> str:
@@ -118,18 +99,25 @@ def _opening(body: str) -> str:
 
 def _mcp_tools(file: Path) -> Iterator[AgentTool]:
     document = read_json(file)
-    at = _result_path(document)
+    at = _list_path(document)
     fix = 'Save the result of `tools/list`: {"tools": [{"name", "description", "inputSchema"}]}.'
+    if at is None:
+        raise document.error("it has no list of `tools`", fix)
     names = set()
-    for index, tool in enumerate(document.convert(_ToolList, fix, at).tools):
+    for index, tool in enumerate(document.convert(list[_McpTool], fix, at)):
         if tool.name in names:
-            raise document.error(f"two tools are named {tool.name!r}", "Remove one.", (*at, "tools", index))
+            raise document.error(f"two tools are named {tool.name!r}", "Remove one.", (*at, index))
         names.add(tool.name)
         read_only = bool(tool.annotations and tool.annotations.read_only_hint)
         description = (tool.description or "").strip()
         yield AgentTool(tool.name, description, tool.input_schema, None, read_only, True, file.stem)
 
 
-def _result_path(document: Document) -> tuple[Any, ...]:
-    """The list may have been saved inside its JSON-RPC envelope."""
-    return ("result",) if isinstance(document.data, dict) and "result" in document.data else ()
+def _list_path(document: Document) -> tuple[Key, ...] | None:
+    """The list may have been saved bare, or inside its JSON-RPC envelope."""
+    match document.data:
+        case {"result": {"tools": _}}:
+            return ("result", "tools")
+        case {"tools": _}:
+            return ("tools",)
+    return () if isinstance(document.data, list) else None

@@ -22,6 +22,11 @@ def read_text(path: Path) -> str:
         raise UserError(f"cannot read it: {error.strerror}", file=path, fix="Check the path.") from None
 
 
+def without_half_characters(text: str) -> str:
+    """Escapes can spell an emoji as two halves, which are joined, or as one, which becomes U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace `path` in one step, so that an interrupted run leaves the old content whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")

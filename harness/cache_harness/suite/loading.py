@@ -1,5 +1,6 @@
 """Finds and reads scenario files."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -70,8 +71,9 @@ def _files(name: str) -> list[Path]:
 def load_scenario(file: Path) -> ScenarioFile:
     document = read_yaml(file)
     scenario = checked_scenario(document)
-    workspace = scenario.workspace and str(file.parent / Path(scenario.workspace).expanduser())
-    if workspace and not Path(workspace).is_dir():
+    # `Path`'s own methods raise on an unknown user, or a name that is too long.
+    workspace = scenario.workspace and str(file.parent / os.path.expanduser(scenario.workspace.replace("\\", "/")))  # noqa: PTH111
+    if workspace and not os.path.isdir(workspace):  # noqa: PTH112
         fix = "Name a folder, relative to this file."
         raise document.error(f"the workspace {scenario.workspace!r} is not a folder", fix, ["workspace"])
     name = scenario.name or re.sub(r"[^\w-]", "-", file.stem.removesuffix(".cache"))

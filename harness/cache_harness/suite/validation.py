@@ -1,7 +1,7 @@
 """Refuses a scenario that is wrong, or that could pass without checking anything."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 import msgspec
@@ -47,6 +47,7 @@ def checked_scenario(document: Document) -> Scenario:
     _check_agent(scenario, document)
     _check_scripts(scenario, document)
     _check_checks(scenario, document)
+    _check_sections(scenario.budget.sections, SECTIONS, document, ("budget", "sections"))
     return scenario
 
 
@@ -153,16 +154,22 @@ def _check_duration(duration: Duration, document: Document, at: tuple[Key, ...])
         raise document.error(str(error), "Write it like 90s, 4m or 1h 30m.", at) from None
 
 
+def _check_sections(names: Iterable[str], known: Collection[str], document: Document, at: tuple[Key, ...]) -> None:
+    for name in names:
+        if name not in known:
+            raise document.error(f"unknown section {name!r}", f"Use one of: {', '.join(known)}.", (*at, name))
+
+
 def _check_checks(scenario: Scenario, document: Document) -> None:
     checks, others = scenario.checks, scenario.layouts[1:]
+    for name, value in document.data.get("checks", {}).items():
+        if value is None:
+            raise document.error(f"`{name}` has no value, so it checks nothing", "Give it one.", ["checks", name])
     if not checks.enabled():
         raise document.error("the scenario has no checks", "Add `checks: {prefix_stable: true}`.", ["checks"])
     if len(set(scenario.layouts)) < len(scenario.layouts):
         raise document.error("a layout is listed twice", "List each once.", ["layouts"])
-    for section in checks.first_turn_tokens or {}:
-        if section not in (*SECTIONS, "total"):
-            fix = f"Use one of: {', '.join(SECTIONS)}, total."
-            raise document.error(f"unknown section {section!r}", fix, ["checks", "first_turn_tokens", section])
+    _check_sections(checks.first_turn_tokens or {}, (*SECTIONS, "total"), document, ("checks", "first_turn_tokens"))
     rivals: dict[str, Sequence[str]] = {"cheaper_than": checks.cheaper_than or [], "first_turn_saving": ["eager"]}
     for name in checks.enabled():
         if missing := [layout for layout in rivals.get(name, []) if layout not in others]:

@@ -10,8 +10,8 @@ from yaml.constructor import SafeConstructor
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
-from cache_harness.core.documents import MAX_YAML_VALUES
 from cache_harness.core.errors import UserError
+from cache_harness.core.yaml_parsing import MAX_YAML_VALUES
 
 MAX_DEPTH = 200
 _CHARACTERS_PER_VALUE = 100  # so that aliases of one long text count as well
