@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from cache_harness.core.documents import read_json
 from cache_harness.core.files import write_atomically
@@ -21,6 +21,7 @@ FIRST_TURN = "first_turn."
 _MORE_IS_BETTER = ("hit_rate", "reuse_rate")
 _NEITHER = ("calls", "prefix_hashes")
 
+Figure = Annotated[int, Meta(ge=0, le=10**18)] | Annotated[float, Meta(ge=0, le=1e18)]
 Stored = TypeVar("Stored", bound=Struct)
 
 
@@ -61,7 +62,7 @@ _RENEWAL = Renewal("--update-baselines", BASELINE_FORMAT)
 
 class RunBaseline(Struct, frozen=True, forbid_unknown_fields=True):
     prefix_hashes: list[str]
-    figures: dict[str, int | float | None]
+    figures: dict[str, Figure | None]
 
 
 class Baseline(Struct, frozen=True, forbid_unknown_fields=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from cache_harness.core.tokens import tokenizer_identity
-from cache_harness.suite.baselines import FIRST_TURN, Renewal, moved_figures, write_baseline
+from cache_harness.suite.baselines import FIRST_TURN, Figure, Renewal, moved_figures, write_baseline
 from cache_harness.suite.log_figures import LogFigures
 from cache_harness.suite.results import BaselineResult, Moved
 
@@ -20,7 +20,7 @@ class LogBaseline(Struct, frozen=True, forbid_unknown_fields=True):
     format: int
     model: str
     token_source: str  # "reported", or the tokenizer that estimated them
-    figures: dict[str, int | float | None]
+    figures: dict[str, Figure | None]
 
 
 def store_log_baseline(figures: LogFigures, file: Path) -> BaselineResult:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.files import read_text, write_atomically
+from cache_harness.suite.baselines import Figure
 
 HISTORY_FORMAT = 1
 
@@ -19,10 +20,10 @@ FigureKind = Literal["tokens", "timing", "scenario", "fault", "agent"]
 
 class NightlyRun(Struct, frozen=True, kw_only=True):
     format: int = HISTORY_FORMAT
-    run: int  # from 1
+    run: Annotated[int, Meta(ge=1, le=10**9)]
     time: Annotated[datetime, Meta(tz=True)]
     commit: Annotated[str, Meta(pattern=r"^[0-9a-f]+\Z")] | None  # it ends up in a command, so only a hash will do
-    figures: dict[FigureKind, dict[str, int | float]]  # no two figures share a name, whatever their kinds
+    figures: dict[FigureKind, dict[str, Figure]]  # no two figures share a name, whatever their kinds
     regressions: dict[str, str] = {}  # why, by figure
     accepted: tuple[str, ...] = ()  # the figures whose change was meant
     unchecked: dict[str, str] = {}  # why, by part
@@ -58,5 +59,5 @@ def _read_run(line: str, file: Path, number: int) -> NightlyRun:
         if msgspec.json.decode(line, type=_Versioned).format > HISTORY_FORMAT:
             raise UserError("a later release wrote this", file=file, line=number, fix="Upgrade cache-harness.")
         return msgspec.json.decode(line, type=NightlyRun)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(str(error), file=file, line=number, fix="Mend or remove that line.") from None
