@@ -49,7 +49,7 @@ def test_converse_splits_writes_by_lifetime():
 
 
 @pytest.mark.parametrize("key", ["input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount"])
-@pytest.mark.parametrize("value", [-1, 1.5, "7", True, [1]])
+@pytest.mark.parametrize("value", [-1, 1.5, "seven", True, [1]])
 def test_a_count_must_be_a_whole_number(key, value):
     with pytest.raises(UserError, match=key):
         read_any_usage({key: value}, None)

@@ -1,10 +1,12 @@
 """Token counts in a provider's usage object, checked as they are read."""
 
+import re
 from typing import Any
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 
+_MAX_TOKENS = 10**12  # so that sums and prices cannot overflow
 _FIX = "Log the `usage` object as the provider sent it."
 
 
@@ -19,7 +21,10 @@ def count(usage: Json, *paths: str) -> int:
             if value is None:
                 break
         else:
-            if type(value) is not int or value < 0:
+            # Data frames export 1700 as 1700.0, and BigQuery as "1700".
+            if type(value) is not int and (found := re.fullmatch(r"(\d{1,12})(?:\.0)?", str(value))):
+                value = int(found[1])
+            if type(value) is not int or not 0 <= value <= _MAX_TOKENS:
                 raise UserError(f"the usage's `{path}` is not a whole number of tokens: {value!r:.40}", fix=_FIX)
             if value:
                 return value
