@@ -25,7 +25,7 @@ def test_encoding_loads_offline_and_is_tiktokens_own(name, monkeypatch):
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda _, expected_hash: expected_hash)
     official = getattr(openai_public, name)()
     encoding = load_encoding.__wrapped__(name)
-    file = b"".join(b"%s %d\n" % (b64encode(token), n) for token, n in encoding._mergeable_ranks.items())
+    file = b"".join(b"%s %d\n" % (b64encode(encoding.decode_bytes([n])), n) for n in range(encoding.n_vocab))
     assert hashlib.sha256(file).hexdigest() == official["mergeable_ranks"]
     ungrouped = re.sub(r"^\(\?:(.*)\)(?=\|\\s\+\(\?!)", r"\1", encoding._pat_str)
     assert ungrouped == official["pat_str"]

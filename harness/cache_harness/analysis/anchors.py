@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
-from operator import attrgetter
 
 from cache_harness.caches.lookup import token_offsets
 from cache_harness.core.prompt import Block, Prompt
@@ -33,7 +32,7 @@ class Anchors:
 
 
 def _sizes(blocks: Sequence[Block], known: dict[bytes, float]) -> list[float]:
-    return list(map(known.get, map(attrgetter("digest"), blocks), map(attrgetter("tokens"), blocks)))
+    return [known.get(block.digest, block.tokens) for block in blocks]
 
 
 def _fit(blocks: Sequence[Block], tokens: int, known: dict[bytes, float]) -> None:

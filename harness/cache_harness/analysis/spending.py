@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct, structs
@@ -39,7 +38,7 @@ class _Pool:
     cost_usd: float | None = None
 
     def add(self, blocks: Sequence[Block]) -> None:
-        self.spans.update(chain.from_iterable(map(attrgetter("spans"), blocks)))
+        self.spans.update([span for block in blocks for span in block.spans])
 
     def shares(self) -> Iterator[tuple[str, float, float, float | None]]:
         """Each section's bytes, and its part of the tokens and dollars billed."""

@@ -2,8 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, compress, count
-from operator import attrgetter
+from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -59,18 +58,18 @@ class Cache(Protocol):
 
 
 def token_offsets(prompt: Prompt) -> list[int]:
-    return list(accumulate(map(attrgetter("tokens"), prompt.blocks), initial=prompt.hidden_tokens))
+    return list(accumulate([block.tokens for block in prompt.blocks], initial=prompt.hidden_tokens))
 
 
 def markers_of(prompt: Prompt) -> list[tuple[int, Marker]]:
     """Each marker in the blocks, with the number of blocks that it covers."""
-    ends = compress(count(1), map(attrgetter("markers"), prompt.blocks))
-    return [(end, marker) for end in ends for marker in prompt.blocks[end - 1].markers]
+    return [(end, marker) for end, block in enumerate(prompt.blocks, 1) if block.markers for marker in block.markers]
 
 
 def keyed_parts(prompt: Prompt, unit: Literal["digest", "pieces"]) -> list[bytes]:
     """Each block's digest or pieces, with the model and each setting mixed in where it starts to count."""
-    parts: list[bytes] = list(map(attrgetter(unit), prompt.blocks))
+    blocks = prompt.blocks
+    parts = [block.digest for block in blocks] if unit == "digest" else [block.pieces for block in blocks]
     mixed = [(0, prompt.model.cache_name.encode())]
     mixed += [(setting.start, setting.path.encode() + setting.digest) for setting in prompt.settings]
     for start, value in mixed:

@@ -51,11 +51,16 @@ class TextCounter:
         self.tokenizer = tokenizer
         self._sections = sections
         self._pieces: Memo[bytes, _Piece] = Memo(50_000)  # some 25 MB of text
+        self._texts: Memo[bytes, Measure] = Memo(2_000)  # a marked message comes again, once its marker moves on
 
     def count(self, text: str) -> int:
         return sum(self._piece(piece).tokens for piece in split_pieces(text))
 
     def measure(self, text: str) -> Measure:
+        digest = xxh3_64_digest(text.encode())
+        return self._texts.get(digest) or self._texts.remember(digest, self._measure(text))
+
+    def _measure(self, text: str) -> Measure:
         pieces = list(map(self._piece, split_pieces(text)))
         return Measure(
             pieces=b"".join([piece.digest for piece in pieces]),

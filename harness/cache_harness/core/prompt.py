@@ -5,7 +5,6 @@ Nothing here needs the prompt's text, so a record of a call stays small and can 
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -86,7 +85,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
     @property
     def tokens(self) -> int:
-        return self.hidden_tokens + sum(map(attrgetter("tokens"), self.blocks)) + self.closing_tokens
+        return self.hidden_tokens + sum([block.tokens for block in self.blocks]) + self.closing_tokens
 
     @property
     def history(self) -> tuple[Block, ...]:
@@ -102,7 +101,7 @@ class Prompt(Struct, frozen=True, kw_only=True):
 
 
 def digests_of(blocks: Iterable[Block]) -> bytes:
-    return b"".join(map(attrgetter("digest"), blocks))
+    return b"".join([block.digest for block in blocks])
 
 
 def pieces_of(block: Block) -> Iterator[tuple[bytes, int]]:

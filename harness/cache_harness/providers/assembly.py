@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Mapping, Sequence
 from itertools import compress, count
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -35,7 +34,7 @@ def leading(blocks: Sequence[Block], *roles: str) -> int:
 
 def empty_old_thinking(history: list[Block]) -> list[int]:
     """Take the tokens off the thinking before the last user turn, and say where it stands."""
-    kinds = list(map(attrgetter("kind"), history))
+    kinds = [block.kind for block in history]
     if "thinking" not in kinds:
         return []
     last_turn = next((index for index in reversed(range(len(history))) if history[index].role == "user"), 0)
@@ -53,7 +52,7 @@ def _emptied(block: Block) -> Block:
 
 def reveal_deferred(history: list[Block], deferred: Mapping[str, Block]) -> list[Block]:
     """A deferred tool is outside the prefix. Its schema enters the prompt where the history refers to it."""
-    for index in compress(count(), map(attrgetter("reveals"), history)):
+    for index in [index for index, block in enumerate(history) if block.reveals]:
         block = history[index]
         tools = [deferred[name] for name in block.reveals if name in deferred]
         tokens = sum(tool.tokens for tool in tools)

@@ -1,7 +1,6 @@
 """A Messages body as the cache sees it."""
 
 import re
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -38,7 +37,7 @@ def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
 
 def _options(body: Body, history: list[Block]) -> Options:
     options = read_options(body)
-    if _CITED in map(attrgetter("name"), history):
+    if _CITED in [block.name for block in history]:
         options.before_system["citations"] = True
     if choice := field(body, "tool_choice"):
         options.forces_tool = choice.get("type") in ("any", "tool")
