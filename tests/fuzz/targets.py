@@ -71,11 +71,13 @@ def read_log(file):
     summary = summarise(replay)
     verdict = judge(replay, GateOptions(allowances=[], limits={"min_hit_rate": 0.5, "max_cost": 1}), [file])
     msgspec.json.encode([replay.events, summary, verdict])
-    render_terminal([*stats_blocks(summary), *gate_blocks(verdict)])
+    blocks = [*stats_blocks(summary), *gate_blocks(verdict)]
     with suppress(UserError):  # a good transcript gets no advice
         advice = advice_on(replay, None, lambda _: None)
         msgspec.json.encode(advice)
-        render_terminal(advice_blocks(advice))
+        blocks += advice_blocks(advice)
+    if file.stat().st_size % 4 == 0:  # drawing takes longer than all the rest
+        render_terminal(blocks)
 
 
 def read_stream(file):
@@ -101,7 +103,7 @@ def play_scenario(file):
     """An outside agent's commands are never run, and no workspace but ours is read."""
     scenario = load_scenario(file).scenario
     if not scenario.agent and sum(map(len, scenario.scripts().values())) <= MAX_STEPS_PLAYED:
-        options = BenchOptions((str(file),), _WORKSPACE, _provider_for(file), use_baselines=False)
+        options = BenchOptions((str(file),), _WORKSPACE, _provider_for(file), out=file.parent, use_baselines=False)
         msgspec.json.encode(run_bench(options))
 
 

@@ -40,6 +40,7 @@ def test_the_published_schema_is_current_and_takes_our_scenarios():
         (TALK + "  - user: more\n" + CHECK, 4, "unused"),
         (TALK + "  - say: again\n" + CHECK, 4, "nothing to answer"),
         (TALK + "  - mode: yolo\n" + CHECK, 4, "yolo"),
+        (TALK + "  - wait: 999999d\n" + CHECK, 4, "limit of a year"),
         (TALK + "  - wait: soon\n" + CHECK, 4, "not a duration"),
         (TALK + "  - user: a\n    say: b\n" + CHECK, 4, "one action"),
         (TALK + "  - user: a\n    times: 2\n" + CHECK, 5, "does not go with"),

@@ -13,16 +13,17 @@ from cache_harness.compiler.budget import Budget, Tokens
 from cache_harness.core.messages import Json
 
 MAX_STEPS = 5_000
+MAX_DURATION_SECONDS = 365 * 86400  # so that no number of waits runs off the calendar
 
 Layout = Literal["lean", "eager", "mutating", "native"]
 Name = Annotated[str, Meta(pattern=r"^[\w-]{1,80}\Z")]
 Count = Annotated[int, Meta(ge=1, le=MAX_STEPS)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Duration = Annotated[float, Meta(ge=0, le=1e8)] | str
+Duration = Annotated[float, Meta(ge=0, le=MAX_DURATION_SECONDS)] | str
 Words = str | Annotated[list[str], Meta(min_length=1)]
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION = re.compile(r"(?i)\s*(\d{1,6}(?:\.\d+)?)\s*(s|m|h|d)(?:ec|econd|in|inute|r|our|ay)?s?")
+_DURATION = re.compile(r"(?i)(\d{1,6}(?:\.\d+)?)\s*(s|m|h|d)(?:ec|econd|in|inute|r|our|ay)?s?")
 
 
 class Step(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -158,8 +159,11 @@ def seconds_of(duration: float | str) -> float:
     if not isinstance(duration, str):
         return duration
     if not duration.strip() or _DURATION.sub("", duration).strip():
-        raise ValueError(f"{duration!r} is not a duration")
-    return sum(float(amount) * _UNITS[unit.lower()] for amount, unit in _DURATION.findall(duration))
+        raise ValueError(f"{duration[:60]!r} is not a duration")
+    seconds = sum(float(amount) * _UNITS[unit.casefold()] for amount, unit in _DURATION.findall(duration))
+    if seconds > MAX_DURATION_SECONDS:
+        raise ValueError(f"{duration[:60]!r} is longer than the limit of a year")
+    return seconds
 
 
 def _short(seconds: float) -> str:
