@@ -77,3 +77,8 @@ def test_a_comparison_with_a_layout_that_the_model_lacks_is_not_a_pass(tmp_path)
 def test_a_model_goes_to_a_provider_that_serves_it(tmp_path, model, provider):
     result = played(tmp_path, "steps: [user: Go., say: Done.]\nchecks: {calls_paired: true}", model=model)
     assert result.scenarios[0].provider == provider
+
+
+def test_tools_that_openai_cannot_yet_store_are_not_a_short_read(tmp_path):
+    text = "layouts: [native]\nsteps: [user: Go., load: tool, say: Done.]\nchecks: {cache_reads: 1.0}"
+    assert played(tmp_path, text, provider="openai").exit_code == 0

@@ -1,6 +1,7 @@
 """Does the cache survive?"""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from cache_harness.analysis.causes import PREFIX_BREAKS, fix_for
 from cache_harness.core.prompt import Prompt
@@ -56,6 +57,8 @@ def _judged_calls(trace: Trace) -> Iterator[int]:
 def _readable_tokens(previous: Prompt) -> int:
     """The whole of a request, less the tokens that open the reply and the provider's rounding."""
     tokens = previous.tokens - previous.closing_tokens
+    if previous.model.cache == "openai":  # no entry can end on tools that were appended last
+        tokens -= sum(b.tokens for b in takewhile(lambda b: b.kind == "tool", reversed(previous.history)))
     return tokens - tokens % previous.model.step_tokens
 
 
