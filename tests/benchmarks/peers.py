@@ -4,16 +4,14 @@ Usage: make bench-peers [ARGS="LOG..."]. With no LOG, one of about 200 MB is mad
 """
 
 import json
-import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from datetime import datetime
 from pathlib import Path
 
+from benchmarks.measuring import CACHE_HARNESS, measure, median_of
 from traffic import mixed_agents, write_log
 
 UV = Path(__file__).parents[2] / ".tools" / "bin" / "uv"
@@ -61,32 +59,20 @@ def without_network():
     return [unshare, "-n"] if works else []
 
 
-def measure(command, home):
-    """Seconds and peak MiB of one run, in an empty environment."""
-    start = time.perf_counter()
-    child = subprocess.Popen(command, env={"HOME": str(home)}, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = child.stderr.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1) or b"Traceback" in errors:
-        sys.exit(f"{command} failed:\n{errors.decode()}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
-
-
 def race(log, scratch):
     converted = for_promptcachelint(log, scratch / "converted.jsonl")
     commands = {
-        "cache-harness": [Path(sys.executable).with_name("cache-harness"), "events", log],
+        "cache-harness": [CACHE_HARNESS, "events", log],
         "prefixguard": [scratch / "prefixguard/bin/python", "-c", PREFIXGUARD, log],
         "promptcachelint": [scratch / "promptcachelint/bin/promptcachelint", "report", converted, "--json"],
     }
+    options = {"exit_codes": (0, 1), "env": {"HOME": str(scratch)}}
     # Taking turns spreads the machine's noise evenly.
-    rounds = [
-        [measure([*without_network(), *command], scratch) for command in commands.values()] for _ in range(ROUNDS)
-    ]
-    medians = [[statistics.median(values) for values in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]
-    print(f"{log.name}, {log.stat().st_size / 1e6:.0f} MB, median of {ROUNDS}")
-    for name, (seconds, mebibytes) in zip(commands, medians, strict=True):
-        print(f"  {name:16} {seconds:6.2f} s {mebibytes:5.0f} MiB {seconds / medians[0][0]:5.1f}x our time")
+    rounds = [[measure([*without_network(), *each], **options) for each in commands.values()] for _ in range(ROUNDS)]
+    medians = list(map(median_of, zip(*rounds, strict=True)))
+    print(f"{log.name}, {log.stat().st_size / 1e6:.0f} MB, median of {ROUNDS}; memory is of all a tool's processes")
+    for name, run in zip(commands, medians, strict=True):
+        print(f"  {name:16} {run.seconds:6.2f} s {run.peak_mib:5.0f} MiB {run.seconds / medians[0].seconds:5.1f}x ours")
 
 
 if __name__ == "__main__":

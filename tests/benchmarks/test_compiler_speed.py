@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from cache_harness import AgentTool, Budget, Compiler, Conversation, load_workspace
+from cache_harness import AgentTool, Budget, Compiler, Conversation, Redactor, load_workspace
 from cache_harness.core.messages import Message, Text, ToolCall
 from cache_harness.providers.registry import PROVIDERS
 from cache_harness.suite.loading import built_in
@@ -27,3 +27,9 @@ def test_append_a_turn_and_make_the_next_body_at_turn_200(benchmark, provider):
     for _ in range(200):
         turn()
     assert len(str(benchmark.pedantic(turn, rounds=30))) > 400_000
+
+
+def test_redact_2_kb_of_source(benchmark):
+    rng, redactor = random.Random(0), Redactor(b"key")
+    redactor.redact("The first use loads the rules.")
+    assert benchmark.pedantic(redactor.redact, setup=lambda: ((excerpt(rng, 2000),), {}), rounds=300)
