@@ -8,13 +8,16 @@ NIGHTLY := results/nightly
 NIGHTLY_PARTS := scenarios faults speed agents
 unless_skipped = $(if $(filter $(1),$(SKIP)),,$(2))
 
-.PHONY: bench bench-agents bench-peers test lint baselines nightly notebooks oracle perf schema
+.PHONY: bench bench-agents bench-peers test fuzz lint baselines nightly notebooks oracle perf perf-limits schema
 
 bench: $(READY)  ## Run H0 to H3. Pass options like this: make bench ARGS="--workspace ~/project"
 	@$(BIN)/cache-harness bench $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest -n auto $(ARGS)
+
+fuzz: $(READY)  ## Ten minutes on each parser. For less: ARGS="har scenario --minutes 1"
+	PYTHONPATH=tests $(BIN)/python -m fuzz $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -44,8 +47,13 @@ oracle: $(READY)  ## Hold the probe and the paged model against a real llama.cpp
 		scripts/set_up_oracle.py
 	PATH="$$PATH:$(CURDIR)/.tools/llama/bin" $(BIN)/pytest tests/oracles -s $(ARGS)
 
-perf: $(READY)
+perf: $(READY)  ## Time every command, the Python API and hard shapes of traffic
+	@$(BIN)/python -m compileall -q harness
 	$(PERF) $(ARGS)
+
+perf-limits: $(READY)  ## Check the promised times and memory, up to a 2 GB log
+	@$(BIN)/python -m compileall -q harness
+	$(BIN)/pytest tests/benchmarks/limits.py -qs $(ARGS)
 
 bench-agents: $(READY)  ## Install real agents and run scenarios/agents; ARGS=--latest tries their newest releases
 	@$(BIN)/python scripts/bench_agents.py $(ARGS)
