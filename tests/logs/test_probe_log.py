@@ -262,3 +262,11 @@ def test_only_observed_runs_share_a_cache():
 def test_simulated_usage_is_never_reported():
     (event,) = replay_logs([probed(growing(1, usage=usage(5, output=7)), mode="simulate").file]).events
     assert (event.reported, event.predicted.output_tokens) == (None, 7)
+
+
+def test_an_impossible_count_is_damage(tmp_path):
+    lines = Path(__file__).with_name("probe_format_1.jsonl").read_text().splitlines()
+    last = json.loads(lines[-1])
+    last["call"]["usage"] = {"input": 10**400}
+    (tmp_path / "probe.jsonl").write_text("\n".join([*lines[:-1], json.dumps(last)]))
+    assert [error.line for error in replay_logs([tmp_path / "probe.jsonl"]).damage] == [len(lines)]

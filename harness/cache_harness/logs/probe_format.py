@@ -25,6 +25,8 @@ _LONGEST_LIST = 32
 Mode = Literal["simulate", "observe"]
 Host = Literal["", "bedrock", "vertex", "vllm"]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
+Tokens = Annotated[int, Meta(ge=-(2**53), le=2**53)]  # a correction may be negative
+Seconds = Annotated[float, Meta(ge=-1e11, le=1e11)]
 Digest = Annotated[bytes, Meta(min_length=8, max_length=8)]
 StoredSketch = tuple[int, int, int, int]  # words, then checksums of the timestamps, the ids and all numbers
 
@@ -53,7 +55,7 @@ class StoredBlock(_Stored, frozen=True, kw_only=True):
     name: str = ""
     call_id: str = ""
     tokens: Count
-    spans: Annotated[tuple[tuple[str, int, int], ...], Meta(min_length=1)]  # section, bytes, tokens
+    spans: Annotated[tuple[tuple[str, Count, Tokens], ...], Meta(min_length=1)]  # section, bytes, tokens
     digest: Digest
     unordered_digest: Digest | None = None  # if it is not `digest`
     fields: tuple[tuple[str, Digest], ...] = ()
@@ -96,8 +98,8 @@ class StoredRequest(_Stored, frozen=True, kw_only=True):
     tools_end: Count = 0
     system_end: Count = 0
     settings: tuple[StoredSetting, ...] = ()
-    hidden_tokens: int = 0
-    closing_tokens: int = 0
+    hidden_tokens: Tokens = 0
+    closing_tokens: Tokens = 0
     automatic_marker: StoredMarker | None = None
     ttl_seconds: Count | None = None
     refusal: StoredMarker | None = None
@@ -112,17 +114,17 @@ class StoredModel(_Stored, frozen=True):
 
 
 class StoredUsage(_Stored, frozen=True):
-    input: int = 0
-    read: int = 0
-    write: int = 0
-    long_write: int = 0
-    output: int = 0
+    input: Tokens = 0
+    read: Tokens = 0
+    write: Tokens = 0
+    long_write: Tokens = 0
+    output: Tokens = 0
 
 
 class StoredCall(_Stored, frozen=True, kw_only=True):
     model: StoredModel
-    time: float | None = None
-    first_byte_time: float | None = None
+    time: Seconds | None = None
+    first_byte_time: Seconds | None = None
     session: str | None = None
     failed: bool = False
     usage: StoredUsage | None = None

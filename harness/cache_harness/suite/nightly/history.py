@@ -29,6 +29,10 @@ class NightlyRun(Struct, frozen=True, kw_only=True):
     unchecked: dict[str, str] = {}  # why, by part
     versions: dict[str, str] = {}  # of the outside agents, by figure
 
+    def __post_init__(self) -> None:
+        if not 1970 <= self.time.year < 9999:  # beyond these, a change of zone can overflow
+            raise ValueError(f"{self.time} is not the time of a run")
+
     def rows(self) -> Iterator[tuple[str, FigureKind, float]]:
         return ((name, kind, value) for kind, values in self.figures.items() for name, value in values.items())
 

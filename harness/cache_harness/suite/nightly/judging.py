@@ -23,7 +23,7 @@ def regression_of(reading: Reading, earlier: Sequence[NightlyRun], max_slowdown:
     good = _good_values(reading.figure, earlier)
     if reading.kind == "tokens" and good and reading.value != good[-1]:
         return f"{reading.value:,} fresh input tokens, was {good[-1]:,} ({reading.value - good[-1]:+,})"
-    if reading.kind == "timing" and good and reading.value > max_slowdown * (usual := median(good[-RECENT_RUNS:])):
+    if reading.kind == "timing" and good and reading.value > max_slowdown * (usual := median(good[-RECENT_RUNS:])) > 0:
         return f"takes {reading.value / usual:.2f}x its usual time; the limit is {max_slowdown:g}x"
     return reading.failure
 
