@@ -106,3 +106,13 @@ def test_a_bad_file_is_named_with_its_line(tmp_path, name, content, line, cause)
         workspace_of(tmp_path, {name: content})
     assert (caught.value.file, caught.value.line) == (str(tmp_path / name), line)
     assert caught.value.fix
+
+
+def test_a_description_is_never_cut_inside_a_word(tmp_path):
+    workspace = workspace_of(tmp_path, {"memory/a.md": "word " * 36 + "key=" + "x1" * 30})
+    assert workspace.memories[0].description == ("word " * 36).strip()
+
+
+def test_utf_16_with_no_mark_is_refused(tmp_path):
+    with pytest.raises(UserError, match="not UTF-8"):
+        workspace_of(tmp_path, {"AGENTS.md": "Be brief.".encode("utf-16-le")})

@@ -170,3 +170,18 @@ def test_every_common_spelling_of_a_time(spelled):
 def test_a_time_that_could_mean_several_things_is_refused(spelled):
     with pytest.raises(UserError):
         read_time(spelled)
+
+
+def test_a_token_count_keeps_its_index_and_changes_nothing(replay, tmp_path):
+    count = json.dumps({**CALLS[3], "url": CALLS[3]["url"] + "/count_tokens", "response": {"input_tokens": 9}})
+    clean = replay(CLEAN).events
+    first, aside, *rest = replay(b"".join([LINES[0], count.encode() + b"\n", *LINES[1:]])).events
+    assert (aside.index, aside.predicted, aside.reported, aside.findings) == (1, None, None, ())
+    assert [(e.predicted, e.findings) for e in (first, *rest)] == [(e.predicted, e.findings) for e in clean]
+    stats = json.loads(CliRunner().invoke(main, ["stats", str(tmp_path / "log"), "--json"]).stdout)
+    assert (stats["threads"], stats["unknown_calls"], stats["modelled"]["calls"]) == (1, 0, 5)
+
+
+def test_old_macintosh_line_endings_are_named(replay):
+    with pytest.raises(UserError, match="carriage return alone"):
+        replay(CLEAN.replace(b"\n", b"\r"))

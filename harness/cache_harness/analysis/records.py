@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from cache_harness.core.call import Call, Clues
+from cache_harness.core.call import Call, Clues, field
 from cache_harness.core.errors import UserError
 from cache_harness.core.models import Model, find_model
 from cache_harness.core.prompt import Block, Prompt
@@ -13,6 +13,7 @@ from cache_harness.core.usage import Usage
 from cache_harness.providers.api import WireApi
 from cache_harness.providers.blocks import SHAPE_ERRORS
 from cache_harness.providers.parser import Parser, api_of_url, identify
+from cache_harness.providers.registry import is_model_call
 from cache_harness.providers.usage import read_any_usage, usage_in
 
 
@@ -23,6 +24,7 @@ class Record(Struct, kw_only=True):
     first_byte_time: float | None = None
     session: str | None = None
     failed: bool = False
+    is_aside: bool = False  # a token count or the like: it keeps its place in the log, and meets no cache
     reported: Usage | None = None
     output_tokens: int = 0  # counted from the response, where the log has one
     # For a later request that names this one's response in place of sending the history.
@@ -59,6 +61,9 @@ def read_record(call: Call, parser: Parser) -> Record:
 
 
 def _record(call: Call, parser: Parser) -> Record:
+    if not is_model_call(call.url):
+        model = find_model(str(field(call.body or {}, "model", "unknown")), "gpt")
+        return Record(model=model, time=call.time, is_aside=True, file=call.file, line=call.line)
     api, model = _identify_unseen(call) if call.body is None else identify(call)
     usage = call.usage or (usage_in(call.response) if call.response else None)
     record = Record(

@@ -8,6 +8,7 @@ from msgspec import Struct
 from cache_harness.analysis.losses import Loss, findings_of, fold_findings, known_usd
 from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.spending import Spend, spending
+from cache_harness.analysis.unseen import ASIDE_THREAD
 from cache_harness.core.usage import CacheUsage, Usage
 
 STATS_FORMAT = 1
@@ -56,14 +57,16 @@ def summarise(replay: Replay) -> Stats:
     rules = {name: replay.records[calls[0].index].model for name, calls in by_model.items()}
     return Stats(
         calls=len(events),
-        threads=len({event.thread for event in events}),
+        threads=len({event.thread for event in events} - {ASIDE_THREAD}),
         cold_starts=sum(
             e.parent is None and not e.failed for e in events if e.predicted or replay.records[e.index].clues
         ),
         failed_calls=sum(event.failed for event in events),
         simulated_calls=sum(record.simulated for record in replay.records),
         transcript_calls=sum(record.clues is not None for record in replay.records),
-        unknown_calls=sum(not (event.reported or event.predicted or event.failed) for event in events),
+        unknown_calls=sum(
+            not (event.reported or event.predicted or event.failed or event.thread == ASIDE_THREAD) for event in events
+        ),
         measured=measured,
         modelled=modelled,
         models=models,

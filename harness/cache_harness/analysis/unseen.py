@@ -12,6 +12,8 @@ from cache_harness.caches.lookup import Stored
 from cache_harness.core.call import Clues
 from cache_harness.core.usage import Finding, Usage
 
+ASIDE_THREAD = "other"
+
 _LONG_TTL_SECONDS = {"anthropic": 3600, "openai": 12 * 3600}
 _PARTS = {"tools": "tools_changed", "system": "system_changed"}  # in prompt order
 _NO_CLUES = Clues()
@@ -48,6 +50,8 @@ class UnseenCalls:
 
     def place(self, index: int, record: Record) -> tuple[str, int | None, tuple[Finding, ...]]:
         """The call's thread, parent and findings. A fork's first parent is the call that it was forked at."""
+        if record.is_aside:
+            return ASIDE_THREAD, None, ()
         parent = self._last.get(_chain(record))
         thread = parent.thread if parent else self._threads.new_thread()
         parent = parent or self._by_identity.get((record.clues or _NO_CLUES).follows)

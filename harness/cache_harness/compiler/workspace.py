@@ -4,6 +4,7 @@ Loading one runs nothing in it and follows no link out of it.
 """
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.files import read_text
 from cache_harness.core.messages import Json
 
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills", "skills")
 
 
@@ -93,8 +95,10 @@ def _opening(body: str) -> str:
     """A note's title and, if prose follows it, the first line of that."""
     lines = [line for line in re.sub(r"(?s)<!--.*?-->", "", body[:4000]).splitlines() if line.strip()]
     if len(lines) > 1 and lines[0].startswith("#") and lines[1][0].isalpha():
-        return f"{lines[0].lstrip('# ')}: {lines[1]}"[:200]
-    return lines[0].lstrip("# ")[:200] if lines else ""
+        lines[0] += f": {lines[1]}"
+    opening = lines[0].lstrip("# ") if lines else ""
+    # A word is never cut: the redactor would not know half a secret.
+    return opening if len(opening) <= 200 else opening[:200].rstrip(_WORD_CHARACTERS).rstrip()
 
 
 def _mcp_tools(file: Path) -> Iterator[AgentTool]:

@@ -14,12 +14,16 @@ def read_text(path: Path) -> str:
         if path.stat().st_size > MAX_TEXT_FILE_BYTES:
             limit = f"{MAX_TEXT_FILE_BYTES >> 20} MiB"
             raise UserError(f"the file is larger than the limit of {limit}", file=path, fix="Split it.")
-        return path.read_text("utf-8-sig")
+        text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError("the text is not UTF-8", file=path, line=line, fix="Save it as UTF-8.") from None
     except OSError as error:
         raise UserError(f"cannot read it: {error.strerror}", file=path, fix="Check the path.") from None
+    if "\0" in text:  # as UTF-16 with no byte-order mark does
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError("it holds a NUL, so it is not UTF-8 text", file=path, line=line, fix="Save it as UTF-8.")
+    return text
 
 
 def without_half_characters(text: str) -> str:

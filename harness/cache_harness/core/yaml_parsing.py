@@ -94,7 +94,9 @@ def _text_key(key: Node, value: Node) -> Node:
     if not isinstance(key, ScalarNode):
         raise _refusal("a key is not text", fix, key.start_mark)
     after_key = key.end_mark.buffer[key.end_mark.pointer : value.start_mark.pointer + 1]
-    if value.value == "" and value.tag == f"{_TAG}null" and not value.anchor and ":" not in after_key:  # as in `{total: 2,000}`
+    if (
+        value.value == "" and value.tag == f"{_TAG}null" and not value.anchor and ":" not in after_key
+    ):  # as in `{total: 2,000}`
         raise _refusal(f"{key.value[:60]!r} is read as a key with no value", fix, key.start_mark)
     if key.tag != f"{_TAG}merge":
         key.tag = f"{_TAG}str"

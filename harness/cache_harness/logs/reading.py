@@ -18,7 +18,6 @@ from cache_harness.logs.probe_format import is_probe_log
 from cache_harness.logs.probe_reading import ProbeCalls, read_probe_log
 from cache_harness.logs.source import Source
 from cache_harness.providers.parser import Parser
-from cache_harness.providers.registry import is_model_call
 
 _CALLS_PER_PROGRESS = 200
 _DAMAGE_BEFORE_GIVING_UP = 100  # with no call among it, this is not a log
@@ -52,7 +51,7 @@ def read_calls(paths: Paths) -> Iterator[Call]:
     """The calls in `paths`. A record that cannot be read raises."""
     for chunk in whole_files(paths):
         with _source(chunk) as source:
-            for each in _calls(source, _format(chunk, source) or call_log.FORMAT):
+            for each in (_format(chunk, source) or call_log.FORMAT).read(source):
                 if isinstance(each, UserError):
                     raise each
                 yield each
@@ -115,7 +114,7 @@ def _fill(batch: Batch, source: Source, parser: Parser, run: str | None, progres
     if format is None:
         batch.warnings.append(UserError("it is not a log that we know, and is left out", file=source.name))
         return
-    for each in _calls(source, format):
+    for each in format.read(source):
         try:
             if isinstance(each, UserError):
                 raise each
@@ -147,7 +146,3 @@ def _format(chunk: Chunk, source: Source) -> LogFormat | None:
         fix = f"It must be one of: {', '.join(FORMATS)}, or the probe's log."
         raise UserError("this is not a log that we know", file=source.name, line=1, fix=fix)
     return call_log.FORMAT
-
-
-def _calls(source: Source, format: LogFormat) -> Iterator[Call | UserError]:
-    return (each for each in format.read(source) if isinstance(each, UserError) or is_model_call(each.url))

@@ -35,7 +35,9 @@ def replay_logs(paths: Paths, options: ReadOptions | None = None, progress: Prog
             raise damage[0] if damage else UserError(cause, file=name, fix="Check that the requests were logged.")
         progress(f"Replaying {len(records):,} calls")
         replayed = fold(records, [record for calls in probed for record in calls.background])
-    unknown = {record.model.name: record.model for record in replayed.records if not record.model.known}
+    unknown = {
+        record.model.name: record.model for record in replayed.records if not (record.model.known or record.is_aside)
+    }
     notes += [warning for calls in probed for warning in calls.warnings]
     notes += [model.unknown_warning for model in unknown.values()]
     copied_files = {record.file for batch in batches for record in batch.records} - {record.file for record in records}

@@ -14,6 +14,7 @@ from msgspec import Raw
 
 from cache_harness.core.call import Body, Call
 from cache_harness.core.errors import UserError
+from cache_harness.core.files import without_half_characters
 from cache_harness.providers.blocks import SHAPE_ERRORS
 
 T = TypeVar("T")
@@ -119,6 +120,8 @@ class Source:
             cause, fix = "the text is not UTF-8", "Save it as UTF-8."
         elif not isinstance(error, msgspec.DecodeError):
             cause = f"the record is not what its format takes ({type(error).__name__}: {error})"
+        elif b"}\r{" in data:
+            cause, fix = "its lines end in a carriage return alone", "Save it with LF or CRLF line endings."
         elif found := re.search(r"\(byte (\d+)\)$", cause):
             line += data.count(b"\n", 0, min(int(found[1]), len(data.rstrip())))
         return UserError(cause, file=self.name, line=line, fix=fix)
@@ -189,4 +192,4 @@ def mending(read: Callable[[bytes], T], data: bytes) -> T:
             text = json.dumps(json.loads(data, parse_constant=lambda _: None), ensure_ascii=False)
         except ValueError:
             raise error from None
-    return read(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode())
+    return read(without_half_characters(text).encode())

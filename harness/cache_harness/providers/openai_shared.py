@@ -25,7 +25,7 @@ _IN_MEMORY_SECONDS = 600
 _SCOPES = ("prompt_cache_key", "cache_salt", "user_id")  # OpenAI's, vLLM's and DeepSeek's
 _DEFAULTS = {
     "parallel_tool_calls": True,
-    "service_tier": "auto",
+    "service_tier": "default",
     "text.format": {"type": "text"},
     "text.verbosity": "medium",
     "response_format": {"type": "text"},
@@ -51,7 +51,7 @@ def openai_prompt(
         "parallel_tool_calls": field(body, "parallel_tool_calls"),
         **own_settings,
         "reasoning.effort": field(body, "reasoning", {}).get("effort"),
-        "service_tier": field(body, "service_tier"),
+        "service_tier": tier if (tier := field(body, "service_tier")) != "auto" else None,  # usually the default
     }
     return Prompt(
         api=api,
