@@ -27,7 +27,7 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         (read_yaml, b"steps:\n  - wait: 1\n  - {}\n", 3, "missing required field `wait`"),
         (read_yaml, b"steps:\n  - wait: a: b\n", 2, "not valid YAML"),
         (read_yaml, b"steps: []\nsteps: []\n", 2, "duplicate key"),
-        (read_yaml, b"steps:\n  - \x00\n", 2, "not valid YAML"),
+        (read_yaml, b"steps:\n  - \x01\n", 2, "not valid YAML"),
         (read_yaml, b"steps:\n  - caf\xe9\n", 2, "not UTF-8"),
         (read_yaml, b"", 1, "expected `object`"),
         (read_yaml, b"&a [*a]", 1, "holds itself"),
