@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from cache_harness import BenchOptions, UserError, run_bench
+from cache_harness import BenchOptions, UserError, read_events, run_bench
 from cache_harness.suite.loading import built_in
 
 H1 = "h1-token-budgets.anthropic.json"
@@ -108,3 +108,10 @@ def test_on_a_real_workspace_lean_is_far_smaller_and_cheaper(corpus, tmp_path):
     runs = {run.layout: run for run in result.scenarios[3].runs}
     assert runs["lean"].first_turn_tokens <= 0.2 * runs["eager"].first_turn_tokens
     assert runs["lean"].cost_usd < min(runs["eager"].cost_usd, runs["mutating"].cost_usd)
+
+
+def test_call_logs_read_together_keep_their_conversations_apart(tmp_path):
+    run_bench(BenchOptions(("h1", "h2"), out=tmp_path, use_baselines=False))
+    events = read_events(tmp_path / "calls")
+    assert len({event.thread for event in events}) == len(list((tmp_path / "calls").iterdir())) == 4
+    assert {finding.cause for event in events for finding in event.findings} == {"history_truncated"}

@@ -78,3 +78,8 @@ def test_an_expiry_is_blamed_only_where_the_wait_was():
     (run,) = run_bench(BenchOptions(("h0",), fault="rewrite-history", use_baselines=False)).scenarios[0].runs
     expired = [event.index for event in run.events if any(finding.cause == "expired" for finding in event.findings)]
     assert expired == [run.labels.index("long wait")]
+
+
+def test_a_declared_wait_is_not_blamed_for_a_break_behind_it():
+    (scenario,) = run_bench(BenchOptions(("h0",), fault="timestamp-in-system", use_baselines=False)).scenarios
+    assert {failure.cause for check in scenario.checks for failure in check.failures} == {"system_changed"}

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from cache_harness.core.call import Body, Call, split_body
 from cache_harness.core.errors import UserError
@@ -32,12 +33,12 @@ def _without_salt(body: Body) -> Body:
 
 
 def logged(calls: Iterable[Call], file: Path) -> Iterator[Call]:
-    """Pass `calls` on, writing each to `file` on the way."""
+    """Pass `calls` on, writing each to `file` on the way. The file's name keeps its conversation apart from others."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("wb") as log:
             for call in calls:
-                log.write(encode_call(call))
+                log.write(encode_call(replace(call, session=call.session or file.stem)))
                 yield call
     except OSError as error:
         fix = "Choose a folder that you can write to."

@@ -64,7 +64,8 @@ def _readable_tokens(previous: Prompt) -> int:
 
 def _short_read(trace: Trace, call: int, got: int, ceiling: int) -> Failure:
     detail = f"read {got:,} of the previous request's {ceiling:,} tokens"
-    if findings := trace.events[call].findings:
+    is_declared = trace.moments[call].may_miss
+    if findings := [each for each in trace.events[call].findings if not (is_declared and each.cause == "expired")]:
         cause, fix = findings[0].cause, findings[0].fix
         if cause == "expired":
             fix = "If the wait is meant to outlast the cache, declare it with `expires: true`."
