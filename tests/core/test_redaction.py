@@ -43,6 +43,15 @@ def placeholder(secret):
         ("pul-" + HEX, "[@@]: expired"),
         ("pul-" + HEX, "GET /hooks/@@/events"),
         ("acme_live_" + made_up(32), "rejected: @@"),
+        ("NRAK-" + made_up(27, string.ascii_uppercase + "234567"), "using @@ now"),
+        (made_up(40), "Try this one: @@"),
+        (f"{made_up(26)}.{made_up(6)}.{made_up(38)}", "| staging | @@ |"),
+        ("qx-" + HEX, "connect('@@')"),
+        (made_up(28), "vault login @@"),
+        (HEX, "gh secret set DEPLOY -b @@"),
+        (PASSWORD, 'smtp.login("alerts", "@@")'),
+        (HEX, "secret = process.env.SESSION_SECRET || '@@';"),
+        (HEX, 'Config{HMACSecret: []byte("@@")}'),
         (PASSWORD, "DB_PASSWORD=@@\r\nPORT=1"),
         (PASSWORD, "db:\n  password: @@\n  port: 1"),
         (PASSWORD, "password: |\n  @@\nport: 1"),
@@ -92,6 +101,11 @@ def test_a_secret_is_found_anywhere_in_a_long_text(offset):
         "Authorization: Bearer $TOKEN\nThe password is required.",
         'SERVER_AUTH = "1.3.6.1.5.5.7.3.1"',
         f"integrity sha512-abc_{made_up(80)}==\nid: chatcmpl-{made_up(32)}\nbuild-{HEX}",
+        f"price_{made_up(24)} container_{made_up(24)} fc_{HEX} cache-{HEX}",
+        f'"UploadId": "{made_up(40)}"\nhttps://docs.test/d/{made_up(44)}/edit\n{made_up(64)}+\n{made_up(40)}',
+        "BetaMemoryTool20250818ViewCommand, Buffer.prototype.writeBigUInt64LE",
+        "_ZN2v88Function4CallENS_5LocalINS_7ContextEEENS1_INS_5ValueEEEiPS5_",
+        f"Fixed the login in {HEX}",
         "write to ann@shop.org",
         (armour("BEGIN") + "\n") * 30_000,
         (Path(__file__).parents[2] / "uv.lock").read_text("utf-8"),
@@ -108,6 +122,11 @@ def test_redaction_is_idempotent_and_reversible(parts):
     hidden = redactor.redact(text)
     assert redactor.redact(hidden) == hidden
     assert redactor.restore(hidden) == text
+
+
+def test_in_json_a_secret_is_known_by_its_key():
+    hidden = Redactor(b"key").redact_json([{"password": PASSWORD, "port": 1}, f'say "{TOKEN}"'])
+    assert hidden == [{"password": placeholder(PASSWORD), "port": 1}, f'say "{placeholder(TOKEN)}"']
 
 
 def test_a_placeholder_belongs_to_its_key():

@@ -1,7 +1,6 @@
 """What never enters a prompt: secrets, sponsored content and telemetry."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
 
 from cache_harness.compiler.contributions import Contribution, Kind
@@ -25,13 +24,10 @@ class Privacy:
         return replace(contribution, text=self.redact(contribution.text))
 
     def tool(self, tool: AgentTool) -> AgentTool:
-        whole = json.dumps([tool.description, tool.schema], ensure_ascii=False)
-        if (hidden := self.redact(whole)) == whole:
+        if self._redactor is None:
             return tool
-        schema = tool.schema
-        with suppress(ValueError):  # some secrets are known only by their key, which a string alone does not show
-            _, schema = json.loads(hidden)
-        return replace(tool, description=self.redact(tool.description), schema=each_text(schema, self.redact))
+        description, schema = self._redactor.redact_json([tool.description, tool.schema])
+        return replace(tool, description=description, schema=schema)
 
     def arguments_for(self, tool: AgentTool, arguments: Json) -> Json | None:
         """None if they hold a placeholder, which the tool could otherwise write over the real secret."""

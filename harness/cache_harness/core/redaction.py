@@ -1,12 +1,16 @@
 """Replace the secrets in a text with placeholders that are stable under one key."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 import re2
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.home import derive
+from cache_harness.core.messages import each_text
 from cache_harness.core.secret_spans import secret_spans
 from cache_harness.core.secret_values import Span
 
@@ -51,6 +55,15 @@ class Redactor:
                 return text
             text = hidden
         return WITHHELD
+
+    def redact_json(self, value: Any) -> Any:
+        """The whole is read first, since some secrets are known only by their key."""
+        whole = json.dumps(value, ensure_ascii=False)
+        if (hidden := self.redact(whole)) == whole:
+            return value
+        with suppress(ValueError):  # a placeholder can stand for part of an escape, or for a number
+            value = json.loads(hidden)
+        return each_text(value, self.redact)
 
     def restore(self, text: str) -> str:
         """Put back the secrets that this redactor has hidden. Other placeholders stay."""

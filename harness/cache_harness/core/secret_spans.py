@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-import re2
-
+from cache_harness.core.secret_shapes import shaped_spans
 from cache_harness.core.secret_values import Span, is_stand_in, labelled_spans, looks_random
 
 if TYPE_CHECKING:
@@ -34,24 +33,6 @@ _FULL_STOP = re.compile(rb"""[.:](?=[ \r\n"'`]|\.\.|\.? )""")
 _ESCAPE = re.compile(rb"\\\\{0,3}(?:[nrt]|u[0-9a-fA-F]{4}|u001b\[[0-9;]{0,12}m)")
 _COLOUR = re.compile(rb"(?:\x1b|\\u001b)\[[0-9;]{0,20}[mK]")
 
-# Keys with a telling prefix. The scanner insists on each vendor's length and checksum of the day; these do not.
-_PREFIXED = rb"""\b(?:
-(?:AKIA|ASIA)[A-Z0-9]{16}\b
-|(?:sk-|[sr]k_(?:live|test)_|whsec_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xapp-|AIza|GOCSPX-|pypi-Ag)[\w-]{20,}
-|(?:gh[pousr]|hf|npm|gsk|r8|shp(?:at|ss|ca)|do[opr]_v1)_[A-Za-z0-9]{30,}
-|lsv2_(?:pt|sk)_\w{32,}
-|(?:hv[sb]|ya29)\.[\w-]{24,}(?:\.[\w-]{8,})*
-|SG\.[\w-]{16,}\.[\w-]{30,}
-|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{16,}(?:\.[\w-]{16,})*
-|\d{8,10}:AA[\w-]{30,}
-)""".replace(b"\n", b"")
-# The shape of most keys, for vendors that no rule knows: a short lower-case prefix and a long random tail.
-_SHAPED = (
-    rb"(?:^|[^\w-])(?:sha\d+[=-][\w+/-]+"  # consumed first, so that no part of a lock file's digest is taken for a key
-    rb"|([a-z][a-z0-9]{1,11}[_-](?:[a-z]{2,12}[_-]){0,3}([\w-]{30,})))"
-)
-_IDENTIFIER = re.compile(rb"(?:call|chatcmpl|cmpl|file|id|msg|req|resp|run|srvtoolu|toolu|tooluse)[_-]")
-
 _PEM_HEADER = re.compile(rb"---- ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _PEM_RUN = re.compile(rb"(?:[A-Za-z0-9+/=]|\\/)+")
 _PEM_FULL_LINE_BYTES = 32
@@ -62,13 +43,7 @@ _WORD = re.compile(rb"[\w+/-]{12,}={0,2}")
 def secret_spans(data: bytes) -> list[Span]:
     """Byte spans in no order; they may overlap. Raises `TimeoutError` if the scanner does not finish."""
     view = _ESCAPE.sub(_as_white_space, _COLOUR.sub(_as_white_space, data))
-    spans = [
-        *_scanned_spans(view),
-        *_prefixed_spans(view),
-        *_shaped_spans(view),
-        *_pem_spans(view),
-        *labelled_spans(view),
-    ]
+    spans = [*_scanned_spans(view), *shaped_spans(view), *_pem_spans(view), *labelled_spans(view)]
     if spans:  # a secret known by its label may stand elsewhere without one
         secrets = {view[start:end] for start, end in spans if looks_random(view[start:end])}
         spans += [word.span() for word in _WORD.finditer(view) if word[0] in secrets]
@@ -100,32 +75,6 @@ def _scanned_spans(view: bytes) -> Iterator[Span]:
                 start, end = (max(offset + place[edge] - 1, 0) for edge in ("start_offset", "end_offset"))
                 if not _UNWANTED_RULE.search(finding.rule_id) and not is_stand_in(view[start:end]):
                     yield start, start + len(view[start:end].rstrip(b"\\"))  # the backslash of an escaped quote
-
-
-@cache
-def _rule(pattern: bytes) -> "re2._Regexp":
-    return re2.compile(pattern)
-
-
-def _prefixed_spans(view: bytes) -> Iterator[Span]:
-    for match in _rule(_PREFIXED).finditer(view):
-        is_key = match[0].startswith((b"AKIA", b"ASIA")) or looks_random(match[0][4:])
-        if is_key and not is_stand_in(match[0]):
-            yield match.span()
-
-
-def _shaped_spans(view: bytes) -> Iterator[Span]:
-    for match in _rule(_SHAPED).finditer(view):
-        key, tail = match.groups()
-        if tail and _is_scrambled(tail) and not _IDENTIFIER.match(key) and not is_stand_in(key):
-            yield match.span(1)
-
-
-def _is_scrambled(tail: bytes) -> bool:
-    """Whether the case of the letters keeps changing, as it does not in a hash, a UUID or a long name."""
-    changes = len(re.findall(rb"[a-z]\d*[A-Z]", tail))
-    in_words = sum(map(len, re.findall(rb"[a-z]{4,}|[_-]", tail)))
-    return changes >= len(tail) / 12 and in_words < len(tail) / 2 and looks_random(tail)
 
 
 def _pem_spans(view: bytes) -> Iterator[Span]:

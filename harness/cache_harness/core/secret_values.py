@@ -14,6 +14,7 @@ _LABEL = re.compile(
     rb"""\\*["']?,?\s+\\*["']?value\\*["']?[:=] *"""  # a name and a value as two fields
     rb"""|\\*["']?\]?(?:: *&?str(?:ing)? *=|[ \t]*(?::=|=>|=|:(?!:)))[ \t]*"""
     rb"""(?:(?<= )[|>][+-]?[ \r]*\n\s+)?"""  # a YAML block
+    rb"""|\\*["']?[\])]? (?:\|\||\?\?|or) (?=\\*["'])"""  # a fallback for a setting
     rb"""|\\*["'], *|>| is:? +| +)"""
 )
 _NAME = re.compile(rb"[\w-]*")
@@ -26,6 +27,7 @@ _PUBLIC_NAME = re.compile(
     rb"(?i)pub(?:lic|lishable)?[_.-]?key|cache|idempotency|page|next|continuation|gpg|websocket|bypass"
 )
 _QUOTED = re.compile(
+    rb"""(?:(?:\[\]byte|Buffer\.from|String::from|SecretStr)\()?"""  # a literal in a wrapper
     rb"""[bru]?(?:\\{1,7}["']([^"'\n]*?)\\{1,7}["']|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`)"""
 )
 # A bare value ends where the next parameter or a closing tag begins.
@@ -40,6 +42,7 @@ _CODE = re.compile(rb"[*&!(\[{-]*[A-Za-z_][\w.]*(?:[(\[<].*|(?:\.|->|::|\?\.)[A-
 _WORDS = re.compile(
     rb"(?:(?:[A-Z][a-z]++|[a-z]{2,}+|[A-Z]{2,}(?![a-z]))\d{0,5}+|[_./:=-]++(?:[a-z]?\d{1,4}+(?![A-Za-z]))?)++"
 )
+_DIGITS_AMONG_LETTERS = re.compile(rb"(?=.*\d[A-Za-z]+\d)(?:[A-Z0-9]{16,}|[a-z0-9]{20,})")
 _LETTER = re.compile(rb"[A-Za-z]")
 _ABOUT_SECRETS = re.compile(rb"(?i)[a-z _.:-]*(?:pass|pwd|secret|token|key)[a-z _.:-]*|none|null|true|false|string")
 
@@ -53,13 +56,23 @@ _POSITIONS = (
     rb"""\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p\\*["']?([^\s"'\\]{4,})""",
     rb"""\b(?:sshpass|docker login|redis-cli)\b[^\n]{0,200}? -[pa] +\\*["']?([^\s"'\\]{6,})""",
     rb"""(?i:\b(?:user|role|grant)\b[^\n]{1,80}? (?:identified by|password)) '([^'\n]{4,})'""",
+    rb"""(?i:\b(?:log_?in|authenticate|\w*basic_?auth)\(|getConnection\([^,()\n]{1,200},)"""
+    rb"""[^,()\n]{1,80}, *\\*["']([^"'\\\n]{6,})\\*["']\)""",
     rb"""(?i:\bcookie:[^\n]{0,300}?(?:session|sess|sid)[\w.-]{0,10})=([\w.%+/=-]{16,})""",
 )
+# Commands that sign in or store a secret. They put it in many places, so any random argument is taken for it.
+_SECRET_COMMAND = re.compile(
+    rb"(?: log-?in| sign-?in|[ -]authtoken|[ :]secrets?[ :](?:set|put|add|create)|[ -](?:put|create)-secret[\w-]*)"
+    rb"""(?: +[^\s|;&]+){0,7}"""
+)
+_ARGUMENT = re.compile(rb"""[ ="']([\w+.~-]{16,}=*)(?![^\s"'`\\])""")
+_UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.?")
 
 
 def labelled_spans(view: bytes) -> Iterator[Span]:
     any_position, position_rules = _rules()
     yield from _named_spans(view)
+    yield from _argument_spans(view)
     for index in any_position.Match(view) or ():
         for match in position_rules[index].finditer(view):
             value = match[1]
@@ -73,11 +86,15 @@ def is_stand_in(value: bytes) -> bool:
     return _STAND_IN.search(value) is not None
 
 
+def is_public_name(name: bytes) -> bool:
+    return _PUBLIC_NAME.search(name) is not None
+
+
 def looks_random(value: bytes) -> bool:
     """Whether this is not made of words, as names, paths and numbers are."""
     if b" " in value or not _LETTER.search(value) or len(set(value)) < 6:
         return False
-    if _WORDS.fullmatch(value) is None:
+    if _WORDS.fullmatch(value) is None or _DIGITS_AMONG_LETTERS.fullmatch(value):
         return True
     words = re.findall(rb"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
     return len(value) < 3.2 * len(words)
@@ -90,6 +107,15 @@ def _rules() -> tuple["re2.Set", list["re2._Regexp"]]:
         any_position.Add(pattern)
     any_position.Compile()
     return any_position, [re2.compile(pattern) for pattern in _POSITIONS]
+
+
+def _argument_spans(view: bytes) -> Iterator[Span]:
+    for command in _SECRET_COMMAND.finditer(view):
+        for argument in _ARGUMENT.finditer(view, *command.span()):
+            value = argument[1]
+            is_hash_in_prose = b"in " in command[0][:9] and re.fullmatch(rb"[0-9a-f.]+", value)
+            if _is_literal(value) and looks_random(value) and not _UUID.fullmatch(value) and not is_hash_in_prose:
+                yield argument.span(1)
 
 
 def _named_spans(view: bytes) -> Iterator[Span]:
@@ -133,7 +159,7 @@ def _is_literal(value: bytes) -> bool:
 def _is_secret(name: bytes, link: bytes, value: bytes, *, is_quoted: bool) -> bool:
     is_variable = name.isupper() and link == b"="
     is_option = name.startswith(b"--")
-    if not _is_literal(value) or _PUBLIC_NAME.search(name):
+    if not _is_literal(value) or is_public_name(name):
         return False
     if not is_quoted and _CODE.match(value) and not looks_random(re.split(rb"[(\[<]", value)[0]) and not is_variable:
         return False

@@ -4,9 +4,13 @@ import functools
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from cache_harness.core.errors import UserError
 from cache_harness.core.home import load_key
+from cache_harness.core.messages import each_text
 from cache_harness.core.redaction import Redactor
 from cache_harness.logs.writing import logged
 from cache_harness.probe.script import Reply, Use
@@ -16,7 +20,7 @@ from cache_harness.suite.checks.expected import excuse
 from cache_harness.suite.loading import ScenarioFile
 from cache_harness.suite.outside.scratch import Scratch, scratch_copy
 from cache_harness.suite.outside.stage import Stage
-from cache_harness.suite.outside.steadying import steadier, with_texts_changed
+from cache_harness.suite.outside.steadying import steadier, with_content_changed
 from cache_harness.suite.results import CheckResult, Failure, run_name
 from cache_harness.suite.running import Performance, trace_of
 from cache_harness.suite.scenario import Step, seconds_of
@@ -36,7 +40,8 @@ def perform_outside(file: ScenarioFile, workspace: Path | None, parser: Parser, 
         if stage.main:
             traces.append(trace_of(stage.main, LAYOUT, variant, parser))
             places = {name: scratch.names[name] for name in ("here", "url", "python")} | {"scratch": str(scratch.root)}
-            steady_runs.append(trace_of(_changed(stage.main, steadier(places)), LAYOUT, variant, parser).result)
+            steady = _changed(stage.main, functools.partial(each_text, change=steadier(places)))
+            steady_runs.append(trace_of(steady, LAYOUT, variant, parser).result)
         if calls and not scenario.totals_only:
             _write_logs(stage, calls, f"{scenario.name}.{scenario.agent.file_name}.{run_name(LAYOUT, variant)}")
     traces, expected = excuse(traces, scenario.expected_breaks)
@@ -94,14 +99,19 @@ def _reply(step: Step, scratch: Scratch) -> Reply:
     return str(step.say)
 
 
-def _changed(sent: Sequence[Sent], change: Callable[[str], str]) -> list[Sent]:
-    change = functools.cache(change)  # a history repeats on every call
-    return [Sent(with_texts_changed(each.call, change), each.moment) for each in sent]
+def _changed(sent: Sequence[Sent], change: Callable[[Any], Any]) -> list[Sent]:
+    @functools.cache  # a history repeats on every call
+    def changed(element: bytes) -> Any:
+        return change(msgspec.json.decode(element))
+
+    return [
+        Sent(with_content_changed(s.call, lambda value: changed(msgspec.json.encode(value))), s.moment) for s in sent
+    ]
 
 
 def _write_logs(stage: Stage, folder: Path, name: str) -> None:
     """The agent may have read a secret from the workspace, so stored text is redacted."""
     for sent, ending in ((stage.main, "jsonl"), (stage.side, "side.jsonl")):
         if sent:
-            redacted = _changed(sent, Redactor(load_key()).redact)
+            redacted = _changed(sent, Redactor(load_key()).redact_json)
             list(logged((each.call for each in redacted), folder / f"{name}.{ending}"))

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import msgspec
 
 from cache_harness.core.call import Call, split_body
-from cache_harness.core.messages import each_text
 
-_CONTENT_FIELDS = ("tools", "system", "systemInstruction", "instructions", "messages", "input", "contents")
+_CONTENT_FIELDS = (
+    *("tools", "system", "systemInstruction", "system_instruction", "instructions"),
+    *("messages", "input", "contents"),
+)
 _DAY, _MONTH = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*", "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _UNSTEADY = re.compile(
     rf"""
@@ -38,11 +41,9 @@ def steadier(places: Mapping[str, str]) -> Callable[[str], str]:
     return steady
 
 
-def with_texts_changed(call: Call, change: Callable[[str], str]) -> Call:
+def with_content_changed(call: Call, change: Callable[[Any], Any]) -> Call:
+    """`change` is given each tool and message, and the response."""
     assert call.body is not None
-    content = {
-        name: each_text(msgspec.json.decode(call.body[name]), change) for name in _CONTENT_FIELDS if name in call.body
-    }
-    return msgspec.structs.replace(
-        call, body=call.body | split_body(content), response=each_text(call.response, change)
-    )
+    fields = {name: msgspec.json.decode(call.body[name]) for name in _CONTENT_FIELDS if name in call.body}
+    content = {name: list(map(change, v)) if isinstance(v, list) else change(v) for name, v in fields.items()}
+    return msgspec.structs.replace(call, body=call.body | split_body(content), response=change(call.response))
