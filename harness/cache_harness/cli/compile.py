@@ -16,6 +16,8 @@ from cache_harness.cli.output import print_json
 def compile_(workspace: Path, provider: str, model: str | None, prompt: str, repo_map: int) -> None:
     """Print the first request's body. Its tokens by section go to stderr."""
     from cache_harness.compiler import Budget, Compiler, Conversation, load_workspace
+    from cache_harness.core.call import split_body
+    from cache_harness.logs.writing import without_salt
     from cache_harness.reports.compiled import compiled_blocks
     from cache_harness.reports.terminal import render_terminal
 
@@ -24,5 +26,5 @@ def compile_(workspace: Path, provider: str, model: str | None, prompt: str, rep
     compiler = Compiler(load_workspace(workspace), provider=provider, model=model, budget=Budget(repo_map=repo_map))
     conversation = Conversation(compiler)
     conversation.user(prompt)
-    print_json(conversation.body())
+    print_json(without_salt(split_body(conversation.body())))
     click.echo(render_terminal(compiled_blocks(conversation.prompt(), conversation.omissions)), err=True, nl=False)

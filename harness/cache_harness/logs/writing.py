@@ -18,14 +18,14 @@ def encode_call(call: Call) -> bytes:
         "url": call.url,
         "session": call.session,
         "status": call.status,
-        "request": call.body and _without_salt(call.body),
+        "request": call.body and without_salt(call.body),
         "response": call.response,
         "usage": call.usage,
     }
     return msgspec.json.encode({key: value for key, value in line.items() if value is not None}) + b"\n"
 
 
-def _without_salt(body: Body) -> Body:
+def without_salt(body: Body) -> Body:
     """A salt is a secret. Its hash tells calls apart just as well."""
     if "cache_salt" not in body:
         return body
