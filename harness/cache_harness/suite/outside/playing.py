@@ -100,13 +100,8 @@ def _reply(step: Step, scratch: Scratch) -> Reply:
 
 
 def _changed(sent: Sequence[Sent], change: Callable[[Any], Any]) -> list[Sent]:
-    @functools.cache  # a history repeats on every call
-    def changed(element: bytes) -> Any:
-        return change(msgspec.json.decode(element))
-
-    return [
-        Sent(with_content_changed(s.call, lambda value: changed(msgspec.json.encode(value))), s.moment) for s in sent
-    ]
+    once = functools.cache(lambda data: change(msgspec.json.decode(data)))  # a history repeats on every call
+    return [Sent(with_content_changed(s.call, lambda value: once(msgspec.json.encode(value))), s.moment) for s in sent]
 
 
 def _write_logs(stage: Stage, folder: Path, name: str) -> None:
