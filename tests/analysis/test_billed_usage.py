@@ -84,3 +84,38 @@ def test_a_gemini_cache_object_is_read_whole_until_it_expires():
     assert used.predicted.cache_read_tokens > 4096 and not used.findings
     assert created.cost_usd > used.cost_usd
     assert wire.causes(late) == [("expired", None)]
+
+
+def test_a_bill_without_lifetimes_takes_them_from_the_markers():
+    def long_write(billed, last, **fields):
+        system = [wire.text(wire.SYSTEM, wire.LONG)]
+        return wire.events(step(1, billed | fields, system=system, cache_control=last))[0].reported.long_write_tokens
+
+    billed = usage(3, written=9000)
+    assert long_write(billed, wire.LONG) == 9000
+    assert long_write(billed, wire.SHORT) == wire.tokens_through(wire.anthropic(wire.history(1)), 3)
+    assert long_write(billed, wire.LONG, cache_creation={"ephemeral_5m_input_tokens": 9000}) == 0
+
+
+def test_a_compaction_round_is_paid_for():
+    rounds = [{"type": "compaction", **usage(100_000)}, {"type": "message", **usage(1000)}]
+    [event] = wire.events(step(0, usage(1000) | {"iterations": rounds}))
+    assert (event.reported.input_tokens, event.cost_usd) == (1000, 0.202)
+
+
+def test_a_bill_for_server_tools_corrects_no_estimate():
+    searched = usage(60_000, written=2000) | {"server_tool_use": {"web_search_requests": 3}}
+    assert wire.events(step(0, searched), step(1))[1].predicted == wire.events(step(0), step(1))[1].predicted
+
+
+def test_no_more_is_lost_than_was_sent():
+    _, event = wire.events(step(0, usage(3, written=60_000)), step(1, usage(3, written=9000)))
+    assert [(finding.cause, finding.lost_tokens) for finding in event.findings] == [("provider_miss", 9003)]
+
+
+def test_a_changed_setting_that_the_bill_disproves_is_not_reported():
+    def causes(billed):
+        return wire.causes(wire.events(step(9, usage(3, written=9000)), step(10, billed, speed="fast"))[1])
+
+    assert causes(usage(3, 9000, 300)) == []
+    assert causes(usage(3, written=9300)) == [("params_changed", "speed")]

@@ -75,3 +75,31 @@ def test_events_are_the_same_under_any_hash_seed():
     )
     assert first == second
     assert first.count(b"CacheUsage(") == 24
+
+
+def test_a_prefill_joins_no_questions():
+    bodies = [anthropic([*history(0, topic), message("assistant", "{")]) for topic in "abc"]
+    assert quiet_parents(*bodies) == [None] * 3
+
+
+def test_an_opening_greeting_joins_no_conversations():
+    bodies = [anthropic([message("assistant", "Hello!"), *history(0, name)], system=name) for name in "ab"]
+    assert quiet_parents(*bodies) == [None, None]
+
+
+def test_a_session_shows_a_switch_of_model_on_the_second_call():
+    first, second = anthropic(history(0)), anthropic(history(1), model="claude-opus-5")
+    assert wire.causes(events(call(first, session="s"), call(second, session="s"))[1]) == [("model_changed", "model")]
+    assert quiet_parents(call(first, session="s"), call(second, session="t")) == [None, None]
+
+
+def test_a_note_past_the_last_marker_may_be_dropped():
+    def noted(step, *, marker_first):
+        *earlier, last = history(step)
+        block, note = last["content"][0], wire.text(f"It is 10:0{step}.")
+        (block if marker_first else note)["cache_control"] = wire.SHORT
+        return anthropic([*earlier, message("user", block, note)], cache_control=None)
+
+    assert quiet_parents(*(noted(step, marker_first=True) for step in range(3))) == [None, 0, 1]
+    _, cached_with_note = events(*(noted(step, marker_first=False) for step in range(2)))
+    assert wire.causes(cached_with_note) == [("history_edited", "messages[0].content[1]")]

@@ -1,6 +1,7 @@
 import pytest
 
 from made_logs import clocked, data, healthy, rows, run, usage_only, write
+from wire import anthropic, history
 
 
 def test_a_healthy_log_passes(tmp_path):
@@ -58,3 +59,10 @@ def test_a_bad_allowance_shows_the_right_form(tmp_path, allowance, advice):
 def test_a_log_with_nothing_to_check_cannot_pass_beside_a_healthy_one(tmp_path, lines):
     logs = write(tmp_path / "good.jsonl", healthy()), write(tmp_path / "bare.jsonl", lines)
     assert (run("check", *logs).exit_code, data("check", *logs)["unchecked_logs"]) == (2, [str(logs[1])])
+
+
+def test_a_log_of_separate_questions_is_said_to_be_uncompared(tmp_path):
+    lines = [{"request": anthropic(history(0, topic))} for topic in "abc"]
+    for command in ("check", "stats"):
+        assert "3 of 3 calls continue no earlier one" in run(command, write(tmp_path / "apart.jsonl", lines)).stdout
+        assert "no earlier one" not in run(command, write(tmp_path / "one.jsonl", healthy())).stdout

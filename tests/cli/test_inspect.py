@@ -59,3 +59,11 @@ def test_prompt_text_cannot_steer_the_terminal(tmp_path):
 def test_a_call_that_is_not_there_gives_the_range(tmp_path, call):
     result = run("inspect", write(tmp_path / "log.jsonl", healthy()), "--call", call)
     assert (result.exit_code, "from 0 to 2" in result.stderr) == (2, True)
+
+
+def test_a_secret_that_changed_is_hidden(tmp_path):
+    lines = healthy(2)
+    for step, line in enumerate(lines):
+        line["request"]["system"] = f"Sign in with DB_PASSWORD={'Zq7vK2mX9cLw' * 4}{step}."
+    shown = inspect(tmp_path, lines, 1)
+    assert "[REDACTED:" in row(shown, "was: ") and "Zq7v" not in "".join(shown)

@@ -69,13 +69,13 @@ def test_a_misplaced_cache_point_is_refused(before, refusal):
 
 def test_converse_settings_have_their_own_paths():
     tools = [{"toolSpec": {"name": "read", "inputSchema": {"json": {}}}}]
-    assert settings(converse(toolConfig={"tools": tools, "toolChoice": {"auto": {}}})) == {}
+    assert settings(converse(toolConfig={"tools": tools, "toolChoice": {"auto": {}}})) == {"url": 0}
     prompt = converse(
         toolConfig={"tools": tools, "toolChoice": {"any": {}}},
         system=[{"text": "Rules"}],
         additionalModelRequestFields={"thinking": {"type": "adaptive"}},
     )
-    assert settings(prompt) == {"toolConfig.toolChoice": 2, "additionalModelRequestFields.thinking.type": 2}
+    assert settings(prompt) == {"url": 0, "toolConfig.toolChoice": 2, "additionalModelRequestFields.thinking.type": 2}
     assert prompt.hidden_tokens == prompt.model.forced_tool_prompt_tokens
 
 

@@ -2,12 +2,12 @@
 
 from math import inf
 
-from cache_harness.analysis.causes import fix_for
+from cache_harness.analysis.causes import SELF_HOSTED_MISS_FIX, SETTING_FIXES, fix_for
 from cache_harness.analysis.changes import Change, find_changes
 from cache_harness.analysis.threads import Turn
 from cache_harness.caches.lookup import Lookup, Outcome
 from cache_harness.core.models import Model
-from cache_harness.core.prompt import Marker, Prompt, shared_digests
+from cache_harness.core.prompt import IMAGES, Marker, Prompt, shared_digests
 from cache_harness.core.usage import Finding, Usage
 
 # Fewer tokens than this are not worth a marker, or a complaint to the provider.
@@ -30,11 +30,13 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tu
     paid_to = read_tokens + sum(tokens for _, tokens in losses)
     if changes:
         reachable = min(parent.stored_tokens, offsets[_repeated_blocks(parent, turn)])
-        losses += _charge(changes, lookup, paid_to, reachable)
+        surprise = read_tokens - outcome.usage.cache_read_tokens
+        losses += [loss for loss in _charge(changes, lookup, paid_to, reachable) if _is_worth_telling(loss, surprise)]
     elif repeated_tokens > paid_to and turn.prompt.model.cache != "none":
         losses += _never_stored(turn.prompt, outcome, repeated_tokens, paid_to)
-    if not losses and fell_short(read_tokens, outcome.usage.cache_read_tokens):
-        losses = [(Change("provider_miss"), outcome.usage.cache_read_tokens - read_tokens)]
+    expected_tokens = min(outcome.usage.cache_read_tokens, billed.input_tokens)
+    if not losses and fell_short(read_tokens, expected_tokens):
+        losses = [(Change("provider_miss"), expected_tokens - read_tokens)]
     return tuple(finding(change, tokens, turn.prompt.model, billed) for change, tokens in losses)
 
 
@@ -64,8 +66,14 @@ def finding(change: Change, lost_tokens: int, model: Model, billed: Usage) -> Fi
         volatile=change.volatile,
         lost_tokens=lost_tokens,
         lost_usd=lost_usd,
-        fix=fix_for(change.cause, change.volatile),
+        fix=_fix(change, model),
     )
+
+
+def _fix(change: Change, model: Model) -> str:
+    if change.cause == "provider_miss" and model.cache == "paged":
+        return SELF_HOSTED_MISS_FIX
+    return SETTING_FIXES.get(change.path or "") or fix_for(change.cause, change.volatile)
 
 
 def _entries_missed(outcome: Outcome, repeated_tokens: int, paid_to: int, is_broken: bool) -> list[Loss]:
@@ -92,6 +100,15 @@ def _charge(changes: list[Change], lookup: Lookup, paid_to: int, reachable: int)
         losses.append((change, max(until - paid_to, 0)))
         paid_to = max(paid_to, until)
     return losses
+
+
+def _is_worth_telling(loss: Loss, unpredicted_read_tokens: int) -> bool:
+    """A setting is let off if the bill shows that it did no harm, and a first image if it comes early."""
+    change, tokens = loss
+    if change.path == IMAGES:
+        return tokens >= NOTABLE_TOKENS
+    is_setting = change.cause in ("params_changed", "scope_changed")
+    return not (is_setting and tokens == 0 and unpredicted_read_tokens >= NOTABLE_TOKENS)
 
 
 def _never_stored(prompt: Prompt, outcome: Outcome, repeated_tokens: int, paid_to: int) -> list[Loss]:

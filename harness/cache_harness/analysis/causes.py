@@ -1,5 +1,6 @@
 """The causes of a cache miss, and what to do about each."""
 
+from cache_harness.core.prompt import CLOUD, IMAGES
 from cache_harness.core.usage import Volatile
 
 FIXES = {
@@ -20,6 +21,14 @@ FIXES = {
     "provider_miss": "Nothing in the request: the provider's cache is best effort.",
     "unexplained": "Log the request bodies to find the cause.",
 }
+SETTING_FIXES = {
+    CLOUD: "Keep a conversation with one provider. Each has a cache of its own.",
+    IMAGES: "Claude's first image ends the cache of all messages. Send it early, or to a sub-agent.",
+}
+SELF_HOSTED_MISS_FIX = (
+    "The server may have evicted it. If no call shows a read, it may not report them: "
+    "vLLM needs --enable-prompt-tokens-details, and SGLang --enable-cache-report."
+)
 PREFIX_BREAKS = frozenset(
     {"tools_changed", "tools_reordered", "system_changed", "history_edited", "history_truncated", "key_order"}
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from cache_harness.analysis.threads import Turn
+from cache_harness.analysis.threads import Turn, has_reply
 from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
 from cache_harness.core.usage import Volatile
 from cache_harness.core.volatile import volatile_change
@@ -28,9 +28,16 @@ def find_changes(parent: Turn, turn: Turn) -> list[Change]:
         changes.append(_tools_change(before.blocks[: before.tools_end], after.blocks[: after.tools_end]))
     if parent.system != turn.system:
         changes.append(_system_change(before, after))
-    if not (turn.extends(parent) or turn.is_sibling):
+    if not (turn.extends(parent) or turn.is_sibling or _drops_a_passing_note(parent, turn)):
         changes.append(_history_change(before.history, after.history, after.system_end))
     return sorted(filter(None, changes), key=lambda change: change.position)
+
+
+def _drops_a_passing_note(parent: Turn, turn: Turn) -> bool:
+    """The parent's newest words, such as the time, stood past its last marker: they were never meant to be cached."""
+    prompt, kept = parent.prompt, shared_digests(parent.history, turn.history)
+    marked_ends = [end for end, block in enumerate(prompt.history, 1) if block.markers]
+    return prompt.model.cache in ("anthropic", "openai") and marked_ends[-1:] == [kept] and not has_reply(prompt, kept)
 
 
 def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
@@ -47,7 +54,9 @@ def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
         changed_fields.add(field)
         start = setting.start if new else _same_boundary(setting.start, parent, prompt)
         volatile = volatile_change(old.sketch, new.sketch) if old and new else None
-        yield Change("scope_changed" if setting.is_scope else "params_changed", start, path, None, volatile)
+        # A schema's setting follows that of its whole field, which ignores the order of keys.
+        cause = "scope_changed" if setting.is_scope else "key_order" if path.endswith(".schema") else "params_changed"
+        yield Change(cause, start, path, None, volatile)
 
 
 def _same_boundary(start: int, parent: Prompt, prompt: Prompt) -> int:

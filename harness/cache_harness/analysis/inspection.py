@@ -1,5 +1,6 @@
 """One call in detail: the text that changed, and what the cache did with each block."""
 
+import secrets
 from collections.abc import Iterator
 from itertools import groupby, takewhile
 from typing import Literal
@@ -12,6 +13,7 @@ from cache_harness.analysis.replay import Replay
 from cache_harness.analysis.spending import Spend, spending
 from cache_harness.core.errors import UserError
 from cache_harness.core.prompt import Block, Marker, Prompt, digests_of, shared_digests
+from cache_harness.core.redaction import Redactor
 from cache_harness.core.usage import CacheUsage, Finding
 
 _CHARACTERS_BEFORE = 30
@@ -21,7 +23,7 @@ Fate = Literal["read", "part read", "written", "uncached"]
 
 
 class Difference(Struct, frozen=True):
-    """Short excerpts around the first character that differs. None where there is no block."""
+    """A text before and after. None where there is no block."""
 
     was: str | None
     now: str | None
@@ -60,7 +62,8 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
     for finding in event.findings:
         difference = None
         if prompt and earlier and finding.cause in PREFIX_BREAKS:
-            position, difference = first_change(finding, earlier, prompt)
+            position, texts = first_change(finding, earlier, prompt)
+            difference = _excerpts(texts) if texts else None
             causes_at[position] = (*causes_at.get(position, ()), finding.cause)
         elif parent and finding.cause == "model_changed":
             difference = Difference(parent.model.name, event.model)
@@ -81,7 +84,9 @@ def inspect_call(replay: Replay, call: int) -> Inspection:
 
 
 def first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int, Difference | None]:
-    """Where in `prompt` the part that `finding` is about first differs from `parent`'s, and how."""
+    """Where in `prompt` the part that `finding` is about first differs from `parent`'s, and the whole texts."""
+    if setting := next((setting for setting in prompt.settings if setting.path == finding.path), None):
+        return min(setting.start, len(prompt.blocks) - 1), None
     part = _part_of(finding, prompt)
     before, after = parent.blocks[_parts(parent)[part]], prompt.blocks[_parts(prompt)[part]]
     at = shared_digests(digests_of(before), digests_of(after))
@@ -91,8 +96,7 @@ def first_change(finding: Finding, parent: Prompt, prompt: Prompt) -> tuple[int,
         return position, None  # the log does not keep it
     if was == now:
         return position, None  # what changed is not text, such as an id or a signature
-    offset = sum(takewhile(bool, map(str.__eq__, was or "", now or "")))
-    return position, Difference(_excerpt(was, offset), _excerpt(now, offset))
+    return position, Difference(was, now)
 
 
 def _parts(prompt: Prompt) -> dict[str, slice]:
@@ -105,6 +109,14 @@ def _part_of(finding: Finding, prompt: Prompt) -> str:
         return finding.cause.partition("_")[0]
     tool_paths = tuple(block.path for block in prompt.blocks[: prompt.tools_end])
     return "tools" if (finding.path or "").startswith(tool_paths) else "history"
+
+
+def _excerpts(texts: Difference) -> Difference:
+    """Around the first character that differs. Secrets go before the cut, since half of one is not recognised."""
+    redactor = Redactor(secrets.token_bytes())
+    was, now = (text and redactor.redact(text) for text in (texts.was, texts.now))
+    offset = sum(takewhile(bool, map(str.__eq__, was or "", now or "")))
+    return Difference(_excerpt(was, offset), _excerpt(now, offset))
 
 
 def _excerpt(text: str | None, offset: int) -> str | None:

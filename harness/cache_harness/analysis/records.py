@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from cache_harness.core.call import Call, Clues, field
+from cache_harness.analysis.bills import has_rounds, side_rounds_usd, with_long_writes
+from cache_harness.core.call import Call, Clues, field, split_body
 from cache_harness.core.errors import UserError
+from cache_harness.core.messages import Json
 from cache_harness.core.models import Model, find_model
 from cache_harness.core.prompt import Block, Prompt
 from cache_harness.core.usage import Usage
@@ -26,6 +29,8 @@ class Record(Struct, kw_only=True):
     failed: bool = False
     is_aside: bool = False  # a token count or the like: it keeps its place in the log, and meets no cache
     reported: Usage | None = None
+    has_rounds: bool = False  # `reported` is not the size of the prompt
+    side_rounds_usd: float | None = 0  # billed beside `reported`; None if unknown
     output_tokens: int = 0  # counted from the response, where the log has one
     # For a later request that names this one's response in place of sending the history.
     response_id: str | None = None
@@ -64,6 +69,8 @@ def _record(call: Call, parser: Parser) -> Record:
     if not is_model_call(call.url):
         model = find_model(str(field(call.body or {}, "model", "unknown")), "gpt")
         return Record(model=model, time=call.time, is_aside=True, file=call.file, line=call.line)
+    if call.body and "extra_body" in call.body:  # an SDK's argument, whose fields it sends as the body's own
+        call = replace(call, body=call.body | split_body(field(call.body, "extra_body", {})))
     api, model = _identify_unseen(call) if call.body is None else identify(call)
     usage = call.usage or (usage_in(call.response) if call.response else None)
     record = Record(
@@ -79,10 +86,20 @@ def _record(call: Call, parser: Parser) -> Record:
         file=call.file,
         line=call.line,
     )
+    if usage and record.reported:
+        _complete_bill(record, record.reported, usage)
     if api and record.prompt and not call.failed:
         record.model = record.prompt.model
         _add_reply(record, call, api, parser)
     return record
+
+
+def _complete_bill(record: Record, reported: Usage, usage: Json) -> None:
+    record.has_rounds = has_rounds(usage)
+    if record.clues is None:  # a transcript's reader makes a call of each round
+        record.side_rounds_usd = side_rounds_usd(usage, record.model)
+    if record.prompt:
+        record.reported = with_long_writes(reported, usage, record.prompt)
 
 
 def _identify_unseen(call: Call) -> tuple[WireApi | None, Model]:

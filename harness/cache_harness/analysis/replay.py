@@ -117,7 +117,7 @@ class Replayer:
         self._held.remember(turn, record)
         if prompt.handle is None or prompt.handle.action == "use":
             self._threads.remember(turn)
-        if record.reported:
+        if record.reported and not record.has_rounds:
             marked_blocks = int(lookup.blocks_in(outcome.stored_tokens)) if prompt.model.cache == "anthropic" else 0
             self._anchors.learn(prompt, record.reported, marked_blocks)
 
@@ -139,6 +139,6 @@ class Replayer:
 
 
 def _cost_usd(record: Record, billed: Usage, storage_usd: float | None) -> float | None:
-    if record.model.prices is None or storage_usd is None:
+    if record.model.prices is None or storage_usd is None or record.side_rounds_usd is None:
         return None
-    return round(record.model.prices.cost_usd(billed) + storage_usd, 8)
+    return round(record.model.prices.cost_usd(billed) + storage_usd + record.side_rounds_usd, 8)

@@ -90,9 +90,9 @@ class Threads:
         last_reply = start_of_last_reply(history)
         followed = self._by_block.get(xxh3_128_digest(turn.history[: last_reply * DIGEST_BYTES]), [])
         followed = followed[-_CANDIDATES_FOLLOWED:] if last_reply else []
-        found = {earlier for earlier in followed if _has_reply(earlier.prompt) or _same_agent(earlier, turn)}
+        found = {earlier for earlier in followed if _is_followed(earlier, turn)}
         replies = others = 0
-        for block in reversed(history):
+        for block in reversed(_without_stock_openings(history)):
             turns = self._by_block.get(block.digest)
             if not turns:
                 continue
@@ -116,8 +116,27 @@ def start_of_last_reply(history: Sequence[Block]) -> int:
     return start
 
 
-def _has_reply(prompt: Prompt, start: int = 0) -> bool:
-    return any(block.role == "assistant" for block in prompt.blocks[prompt.system_end + start :])
+def _without_stock_openings(history: Sequence[Block]) -> Sequence[Block]:
+    """A greeting before the user's first word, and a prefill after the last, are the client's text and no reply."""
+    greets = bool(history) and history[0].role == "assistant" and history[0].kind == "text"
+    return history[greets : len(history) - _ends_in_prefill(history)]
+
+
+def _ends_in_prefill(history: Sequence[Block]) -> bool:
+    return len(history) > 1 and history[-1].role == "assistant" != history[-2].role and history[-1].kind == "text"
+
+
+def has_reply(prompt: Prompt, start: int = 0) -> bool:
+    """Whether the model said anything from block `start` of the history on."""
+    history = prompt.history
+    said = history[start : len(history) - _ends_in_prefill(history)] if start else _without_stock_openings(history)
+    return any(block.role == "assistant" for block in said)
+
+
+def _is_followed(earlier: Turn, turn: Turn) -> bool:
+    """`earlier` has all of `turn`'s history up to its last reply."""
+    is_same_session = turn.session is not None and turn.session == earlier.session
+    return has_reply(earlier.prompt) or _same_agent(earlier, turn) or (is_same_session and has_reply(turn.prompt))
 
 
 def _same_agent(earlier: Turn, turn: Turn) -> bool:
@@ -125,7 +144,7 @@ def _same_agent(earlier: Turn, turn: Turn) -> bool:
     if earlier.prompt.model.cache_name != turn.prompt.model.cache_name:
         return False
     same_tools, same_system = earlier.tools == turn.tools, earlier.system == turn.system
-    if _has_reply(turn.prompt):
+    if has_reply(turn.prompt):
         return same_tools or same_system
     if None not in (turn.session, earlier.session) and turn.session != earlier.session:
         return False
@@ -167,7 +186,7 @@ def _is_sibling(parent: Turn, turn: Turn) -> bool:
     if turn.extends(parent):
         return False
     shared = shared_digests(parent.history, turn.history)
-    if _has_reply(turn.prompt, shared) or _has_reply(parent.prompt, shared):
+    if has_reply(turn.prompt, shared) or has_reply(parent.prompt, shared):
         return False
     # Where entries end at a block's end, text added to the last block loses the entry.
     is_by_block = turn.prompt.model.cache in ("anthropic", "openai")

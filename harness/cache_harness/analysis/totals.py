@@ -58,9 +58,7 @@ def summarise(replay: Replay) -> Stats:
     return Stats(
         calls=len(events),
         threads=len({event.thread for event in events} - {ASIDE_THREAD}),
-        cold_starts=sum(
-            e.parent is None and not e.failed for e in events if e.predicted or replay.records[e.index].clues
-        ),
+        cold_starts=count_cold_starts(replay),
         failed_calls=sum(event.failed for event in events),
         simulated_calls=sum(record.simulated for record in replay.records),
         transcript_calls=sum(record.clues is not None for record in replay.records),
@@ -75,6 +73,11 @@ def summarise(replay: Replay) -> Stats:
         causes=fold_findings(replay, findings_of(replay)),
         sections=spending(replay, range(len(events))),
     )
+
+
+def count_cold_starts(replay: Replay) -> int:
+    placed = (event for event in replay.events if event.predicted or replay.records[event.index].clues)
+    return sum(event.parent is None and not event.failed for event in placed)
 
 
 def _by_source(events: Sequence[CacheUsage]) -> tuple[Total | None, Total | None]:

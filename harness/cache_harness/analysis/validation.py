@@ -52,7 +52,7 @@ class Accuracy(Struct, frozen=True, kw_only=True):
 
 class Validation(Struct, frozen=True, kw_only=True):
     format: int = VALIDATION_FORMAT
-    skipped_calls: int  # failed, or without usage or a request
+    skipped_calls: int  # failed, billed for several rounds, or without usage or a request
     simulated_calls: int  # among the skipped
     overall: Accuracy
     models: dict[str, Accuracy]
@@ -63,8 +63,9 @@ class Validation(Struct, frozen=True, kw_only=True):
 def validate_replay(replay: Replay) -> Validation:
     pairs = [
         Pair(Place.of(replay, event.index), event.model, event.predicted, event.reported)
-        for event in replay.events
-        if event.predicted and event.reported and event.reported.input_tokens and not replay.records[event.index].failed
+        for event, record in zip(replay.events, replay.records, strict=True)
+        if event.predicted and event.reported and event.reported.input_tokens
+        if not (record.failed or record.has_rounds)
     ]
     simulated_calls = sum(record.simulated for record in replay.records)
     if simulated_calls and not pairs:

@@ -14,6 +14,8 @@ from cache_harness.core.sections import Span
 from cache_harness.core.volatile import Sketch
 
 DIGEST_BYTES = 8
+# The paths of two settings that are no field of a body: who serves the model, and whether the history has an image.
+CLOUD, IMAGES = "url", "images"
 
 Role = Literal["tools", "system", "user", "assistant", "tool"]
 Kind = Literal["tool", "text", "tool_call", "tool_result", "thinking", "media", "other"]

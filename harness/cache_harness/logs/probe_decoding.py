@@ -46,6 +46,8 @@ class Decoder:
             session=call.session,
             failed=call.failed,
             reported=None if is_simulated else billed,  # no provider reported it, and replay models it again
+            has_rounds=call.has_rounds,
+            side_rounds_usd=call.side_rounds_usd,
             output_tokens=call.output_tokens or (usage.output if usage and is_simulated else 0),
             response_id=call.response_id,
             reply=self._content(call.reply) if call.reply else (),

@@ -46,6 +46,8 @@ class Encoder:
             session=record.session and self._alias(record.session),
             failed=record.failed,
             usage=_usage(record.reported) if record.reported else None,
+            has_rounds=record.has_rounds,
+            side_rounds_usd=record.side_rounds_usd,
             output_tokens=record.output_tokens,
             response_id=record.response_id and self._alias(record.response_id),
             request=self._request(record.prompt, definitions) if record.prompt else None,

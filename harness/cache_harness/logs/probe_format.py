@@ -128,6 +128,8 @@ class StoredCall(_Stored, frozen=True, kw_only=True):
     session: str | None = None
     failed: bool = False
     usage: StoredUsage | None = None
+    has_rounds: bool = False
+    side_rounds_usd: Annotated[float, Meta(ge=0, le=1e12)] | None = 0
     output_tokens: Count = 0
     response_id: str | None = None
     request: StoredRequest | None = None

@@ -8,7 +8,7 @@ from msgspec import Struct
 from cache_harness.core.call import Body, field
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
-from cache_harness.core.prompt import DIGEST_BYTES, Block, Marker, Prompt, Role, Setting
+from cache_harness.core.prompt import DIGEST_BYTES, IMAGES, Block, Marker, Prompt, Role, Setting
 from cache_harness.providers.assembly import empty_old_thinking, leading, settings
 from cache_harness.providers.blocks import BlockMaker
 
@@ -59,6 +59,7 @@ def claude_prompt(
     system_end = history_start + leading(history, "system")
     stripped = _strip_old_thinking(history, history_start) if model.strips_old_thinking else []
     tool_prompt_tokens = model.forced_tool_prompt_tokens if options.forces_tool else model.tool_prompt_tokens
+    has_image = any(block.name == "image" for block in history if block.kind == "media")
     return Prompt(
         api=api,
         model=model,
@@ -67,12 +68,13 @@ def claude_prompt(
         system_end=system_end,
         settings=(
             *settings(len(tools), options.before_system),
-            *settings(system_end, options.before_messages),
+            *settings(system_end, options.before_messages | {IMAGES: (has_image and model.family == "claude") or None}),
             *stripped,
         ),
         hidden_tokens=tool_prompt_tokens if tools else 0,
         closing_tokens=maker.tokenizer.per_call,
-        automatic_marker=options.automatic_marker,
+        # Behind a gateway, OpenAI's models still mark the end themselves.
+        automatic_marker=Marker("model") if model.cache == "openai" else options.automatic_marker,
         refusal=refusal,
     )
 

@@ -3,8 +3,11 @@
 from functools import partial
 from typing import Any
 
-from cache_harness.core.call import Body
-from cache_harness.core.prompt import Prompt
+import msgspec
+from xxhash import xxh3_64_digest
+
+from cache_harness.core.call import Body, field
+from cache_harness.core.prompt import Prompt, Setting
 from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.tool_text import json_text
 
@@ -34,10 +37,25 @@ def added_tokens(prompt: Prompt, body: Body, maker: BlockMaker) -> int:
     return tokens
 
 
-def _schema_tokens(path: str, maker: BlockMaker, schema: Any) -> int:
+def schema_settings(prompt: Prompt, body: Body) -> list[Setting]:
+    """The reply's schema is shown to the model as it was written, so the order of its keys is part of the cache key."""
+    found = []
+    for name in sorted(_SCHEMA_PATHS.keys() & body.keys()):
+        whole = next((setting for setting in prompt.settings if setting.path.startswith(name)), None)
+        if whole and (schema := _within(field(body, name), _SCHEMA_PATHS[name])):
+            digest = xxh3_64_digest(msgspec.json.encode(schema))
+            found.append(Setting(f"{name}.{_SCHEMA_PATHS[name]}", digest, whole.start))
+    return found
+
+
+def _within(value: Any, path: str) -> Any:
     for key in path.split("."):
-        schema = schema.get(key) if isinstance(schema, dict) else None
-    if schema is None:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _schema_tokens(path: str, maker: BlockMaker, value: Any) -> int:
+    if (schema := _within(value, path)) is None:
         return 0
     text = schema if isinstance(schema, str) else json_text(maker.tokenizer.tool_format, schema)
     return maker.tokenizer.per_response_schema + maker.counter.count(text)

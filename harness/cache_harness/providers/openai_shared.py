@@ -53,19 +53,24 @@ def openai_prompt(
         "reasoning.effort": field(body, "reasoning", {}).get("effort"),
         "service_tier": tier if (tier := field(body, "service_tier")) != "auto" else None,  # usually the default
     }
+    keys = {name: field(body, name) for name in _SCOPES}
+    if model.cache == "paged":  # a self-hosted server matches what its chat template writes, and the salt
+        values = {name: value for name, value in values.items() if name.endswith("effort")}
+        keys = {"cache_salt": keys["cache_salt"]}
     return Prompt(
         api=api,
         model=model,
         blocks=blocks,
         tools_end=tools_end,
         system_end=system_end,
-        settings=(*scopes({name: field(body, name) for name in _SCOPES}), *settings(0, values, _DEFAULTS)),
+        settings=(*scopes(keys), *settings(0, values, _DEFAULTS)),
         hidden_tokens=model.tool_prompt_tokens if tools_end else 0,
         closing_tokens=maker.tokenizer.per_call,
         automatic_marker=None if options.get("mode") == "explicit" else implicit,
         ttl_seconds=implicit.ttl_seconds or (_IN_MEMORY_SECONDS if in_memory else None),
         refusal=implicit if implicit.refusal else None,
-        previous_response_id=str(field(body, "previous_response_id", "")) or None,
+        # No response has a conversation's id, so replay knows that it lacks the start of that prompt.
+        previous_response_id=str(field(body, "previous_response_id") or field(body, "conversation", "")) or None,
     )
 
 

@@ -11,13 +11,14 @@ from cache_harness.core.counting import TextCounter
 from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Message
 from cache_harness.core.models import Model, canonical_name, family_of, find_model
-from cache_harness.core.prompt import Prompt
+from cache_harness.core.prompt import CLOUD, Prompt
 from cache_harness.core.sections import BUILT_IN_MARKERS, SectionMarker, SectionTable
 from cache_harness.core.tokens import Tokenizer, load_tokenizer
 from cache_harness.providers.api import WireApi
+from cache_harness.providers.assembly import scopes
 from cache_harness.providers.blocks import BlockMaker
-from cache_harness.providers.hidden_text import added_tokens
-from cache_harness.providers.hosts import as_hosted, on_vllm
+from cache_harness.providers.hidden_text import added_tokens, schema_settings
+from cache_harness.providers.hosts import as_hosted, cloud_of, on_vllm
 from cache_harness.providers.registry import APIS, url_path
 from cache_harness.providers.tool_text import spaced_json
 
@@ -44,7 +45,12 @@ class Parser:
             raise UserError("the call has no request body", fix="Log the whole body under `request`.")
         maker = self.maker(api, model)
         prompt = api.parse(call.body, call, model, maker)
-        return replace(prompt, hidden_tokens=prompt.hidden_tokens + added_tokens(prompt, call.body, maker))
+        cloud = cloud_of(model, api.name, call.url, str(field(call.body, "anthropic_version", "")))
+        return replace(
+            prompt,
+            hidden_tokens=prompt.hidden_tokens + added_tokens(prompt, call.body, maker),
+            settings=(*scopes({CLOUD: cloud}), *prompt.settings, *schema_settings(prompt, call.body)),
+        )
 
     def output_tokens(self, reply: Message, model: Model) -> int:
         counter = self.counter(model)
@@ -82,7 +88,7 @@ def identify(call: Call) -> tuple[WireApi, Model]:
 @functools.lru_cache(maxsize=256)
 def _model_name(in_url: str | None, in_body: str) -> str:
     """The URL's name counts first, unless it is a deployment's own and the body gives the make."""
-    names = [name for name in (in_url, in_body) if name] or ["unknown"]
+    names = [name.removeprefix("models/") for name in (in_url, in_body) if name] or ["unknown"]
     return next((name for name in names if family_of(canonical_name(name))), names[0])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from cache_harness.reports.blocks import Block, Heading, Item, Items, Paragraph, Tone, Toned
 from cache_harness.reports.losses import loss_items, place_text
 from cache_harness.reports.verdicts import baseline_text, moved_blocks
-from cache_harness.reports.wording import TRANSCRIPT_LIMITS, counted, dollars, percent
+from cache_harness.reports.wording import TRANSCRIPT_LIMITS, cold_start_notes, counted, dollars, percent
 from cache_harness.suite.gate import GateResult
 from cache_harness.suite.thresholds import ThresholdResult
 
@@ -98,6 +98,8 @@ def _remarks(result: GateResult) -> Iterator[Item]:
         yield Item(Toned(result.baseline.message, "warning"))
     for allowance in result.unused_allowances:
         yield Item(Toned(f"The allowance {allowance} was not used", "warning"))
+    for note in cold_start_notes(result.cold_starts, result.checked_calls):
+        yield Item(Toned(note, "warning"))
     if result.transcript_calls:
         yield Item(TRANSCRIPT_LIMITS)
     if result.unavoidable_findings:

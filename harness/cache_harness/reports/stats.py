@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cache_harness.analysis.totals import ModelTotal, Stats, Total
 from cache_harness.reports.blocks import Block, Cell, Heading, Item, Items, Paragraph, Table, Toned
 from cache_harness.reports.losses import loss_items, sections_table
-from cache_harness.reports.wording import TRANSCRIPT_LIMITS, counted, dollars_or_unknown, percent
+from cache_harness.reports.wording import TRANSCRIPT_LIMITS, cold_start_notes, counted, dollars_or_unknown, percent
 
 CAUSES_SHOWN = 8
 
@@ -48,6 +48,7 @@ def figure_notes(stats: Stats) -> Iterator[str]:
         yield f"Modelled reads are upper bounds where the cache is best effort: {', '.join(stats.upper_bound_models)}."
     if stats.unpriced_models:
         yield f"No price is known, so dollars leave out: {', '.join(stats.unpriced_models)}."
+    yield from cold_start_notes(stats.cold_starts, stats.calls)
     if stats.unknown_calls:
         yield f"Left out, with no usage and no request to rebuild: {counted(stats.unknown_calls, 'call')}."
 

@@ -44,3 +44,13 @@ def dollars_or_unknown(cost_usd: float | None) -> str:
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def cold_start_notes(cold_starts: int, calls: int) -> list[str]:
+    """A log of separate questions has no findings, however badly it caches."""
+    if cold_starts <= max(calls / 2, 1):
+        return []
+    return [
+        f"{cold_starts:,} of {calls:,} calls continue no earlier one, so they were compared with none. "
+        "`advise` finds what they could share, and `check --min-hit-rate` holds them to it."
+    ]

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from cache_harness.analysis.causes import FIXES, UNAVOIDABLE
 from cache_harness.analysis.losses import Loss, findings_of, fold_findings
 from cache_harness.analysis.replay import Replay
+from cache_harness.analysis.totals import count_cold_starts
 from cache_harness.core.errors import UserError, unknown_choice
 from cache_harness.core.usage import Finding
 from cache_harness.suite.log_baselines import compare_log_baseline, store_log_baseline
@@ -67,6 +68,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
     format: int = GATE_FORMAT
     verdict: Literal["pass", "fail", "unchecked"]  # "unchecked" wins, so there may be failures too
     checked_calls: int
+    cold_starts: int = 0  # among the checked
     transcript_calls: int = 0  # among the checked, by their usage alone
     skipped_calls: int  # failed, or their request could not be rebuilt
     unreadable_lines: int
@@ -142,6 +144,7 @@ def _judge_findings(replay: Replay, allowances: Sequence[Allowance], logs: Seque
     return GateResult(
         verdict="unchecked" if replay.damage or unchecked_logs else "fail" if failures else "pass",
         checked_calls=checked.total(),
+        cold_starts=count_cold_starts(replay),
         transcript_calls=sum(record.clues is not None for record in replay.records),
         skipped_calls=len(replay.events) - checked.total(),
         unreadable_lines=len(replay.damage),

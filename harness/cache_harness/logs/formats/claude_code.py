@@ -16,15 +16,12 @@ from cache_harness.core.messages import Json
 from cache_harness.logs.formats.format import LogFormat
 from cache_harness.logs.source import Source
 from cache_harness.logs.times import read_time
-from cache_harness.providers.counts import entries
-from cache_harness.providers.usage import read_any_usage
+from cache_harness.providers.usage import read_any_usage, side_rounds
 
 _URL = "/v1/messages"
 # Summaries, snapshots and a workflow's journal name no session, and a file may open with any number of them.
 _OWN_FIELDS = frozenset({"sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate", "snapshot", "agentId"})
 _BARE_TYPES = (Raw(b'"summary"'), Raw(b'"assistant"'))
-# These rounds are billed, but a response's own counts leave them out.
-_SIDE_ROUNDS = ("advisor_message", "compaction")
 _DIAGNOSES = {
     "model_changed": "model_changed",
     "tools_changed": "tools_changed",
@@ -155,8 +152,8 @@ def _clues(line: _Line, message: _Message, agent: _Agent) -> Clues:
 
 
 def _side_calls(call: Call, usage: Json) -> Iterator[Call]:
-    for index, counts in enumerate(entries(usage, "iterations")):
-        if counts.get("type") in _SIDE_ROUNDS and _has_tokens(counts):
+    for index, counts in side_rounds(usage).items():
+        if _has_tokens(counts):
             yield msgspec.structs.replace(
                 call,
                 model=str(counts.get("model") or call.model),

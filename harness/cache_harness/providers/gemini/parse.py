@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from cache_harness.core.call import Body, Call
+from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt, Role
@@ -22,6 +23,9 @@ def recognises(body: Body) -> bool:
 
 
 def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
+    if wrapper := next((name for name in ("config", "request") if name in body), None):
+        fix = "Log the body that is sent to generateContent, or record it with `cache-harness run --cache observe`."
+        raise UserError(f"part of this prompt is inside `{wrapper}`, which generateContent does not take", fix=fix)
     tools = maker.field("tools", body.get("tools"), _tools)
     system_name = spelled("systemInstruction", body)
     system = maker.field(system_name, body.get(system_name), partial(_lone_content, system_name, "system"))

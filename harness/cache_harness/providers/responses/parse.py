@@ -3,6 +3,7 @@
 import msgspec
 
 from cache_harness.core.call import Body, Call, field
+from cache_harness.core.errors import UserError
 from cache_harness.core.messages import Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Prompt
@@ -21,6 +22,8 @@ def recognises(body: Body) -> bool:
 
 
 def parse(body: Body, call: Call, model: Model, maker: BlockMaker) -> Prompt:
+    if "/interactions" in call.url or "system_instruction" in body:  # it has an `input` too
+        raise UserError("Gemini's Interactions API is not read", fix="Leave these calls out of the log.")
     tools = maker.field("tools", body.get("tools"), lambda maker, tools: _tools(maker, "tools", tools or []))
     instructions = maker.field("instructions", body.get("instructions"), _instructions)
     if is_array(body.get("input")):
