@@ -4,6 +4,8 @@ import re
 from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from cache_harness import (
@@ -101,14 +103,30 @@ def test_a_thousand_tools_and_two_hundred_skills_stay_small_and_within_reach(ser
     assert "Steps 7." in ask(conversation, "skill", name="skill-7")
 
 
-def test_a_history_that_cannot_fit_is_an_error_and_loses_nothing():
-    conversation = started(Compiler(provider="openai", budget=Budget(total=500)))
-    conversation.body()
-    conversation.receive(Message("assistant", (Text("word " * 600),)))
-    conversation.user("More.")
-    with pytest.raises(BudgetError):
-        conversation.body()
-    assert len(conversation.state.messages) == 3 and not conversation.omissions
+def test_a_reply_that_cannot_fit_is_summarised_and_its_result_stays():
+    tool = AgentTool("save", "Save it.", {"type": "object"}, lambda text: "Saved as draft 7.", read_only=True)
+    conversation = started(Compiler(tools=[tool], budget=Budget(total=3000)))
+    ask(conversation, "save", text="word " * 4000)
+    [message] = conversation.request().messages
+    assert message.text.startswith("Audit the code.") and message.text.endswith("Saved as draft 7.")
+    assert conversation.prompt().tokens <= 3000
+
+
+@given(st.lists(st.tuples(st.sampled_from(["user", "say", "call"]), st.integers(1, 3200)), max_size=6))
+def test_what_a_budget_lets_in_can_always_be_sent(steps):
+    tool = AgentTool("read", "Read.", {"type": "object"}, lambda words: "page " * words, read_only=True)
+    conversation = started(Compiler(tools=[tool], budget=Budget(total=3000), redactor=False))
+    for step, words in steps:
+        if step == "call":
+            ask(conversation, "read", words=words)
+        elif step == "say":
+            conversation.body()
+            conversation.receive(Message("assistant", (Text("reply " * words),)))
+        try:
+            conversation.user("paste " * words) if step != "call" else None
+        except BudgetError:
+            conversation.user("Go on.")
+        assert conversation.prompt().tokens <= 3000
 
 
 def test_a_bill_above_the_estimate_brings_the_compaction_forward():

@@ -168,3 +168,33 @@ def test_markers_keep_to_the_ceiling_and_the_ladder():
 def test_a_tool_cannot_take_a_gateways_name():
     with pytest.raises(UserError, match="two tools would be named 'skill'"):
         Compiler(WORKSPACE, tools=[AgentTool("skill", "")])
+
+
+def test_a_saved_conversation_resumes_in_the_mode_that_is_asked_for():
+    ran = []
+    saved = started(ran, mode="auto")
+    assert Conversation.load(saved.compiler, saved.save()).state.mode is Mode.AUTO
+    assert result_of(Conversation.load(saved.compiler, saved.save(), mode="plan"), *CLOSE).is_error and not ran
+
+
+@pytest.mark.parametrize(
+    ("provider", "damage"),
+    [
+        ("anthropic", lambda response: response.update(stop_reason="max_tokens")),
+        ("bedrock", lambda response: response.update(stopReason="max_tokens")),
+        ("openai", lambda response: response.update(status="incomplete")),
+        ("openai", lambda response: response["output"][1].update(arguments='{"path": "bui')),
+        ("openai-chat", lambda response: response["choices"][0].update(finish_reason="length")),
+    ],
+)
+def test_a_call_that_was_cut_short_does_not_run(provider, damage):
+    ran = []
+    tool = AgentTool("clean", "Delete files.", {"type": "object"}, lambda **arguments: ran.append(arguments))
+    conversation = Conversation(Compiler(provider=provider, tools=[tool]), mode="auto")
+    conversation.user("Tidy up.")
+    conversation.body()
+    reply = Message("assistant", (ToolCall("a", "clean", {"path": "tmp"}), ToolCall("b", "clean", {})))
+    damage(response := PROVIDERS[provider].api.render_reply(reply, "model", "1"))
+    conversation.receive(response)
+    assert ran == [{"path": "tmp"}]
+    assert [result.is_error for result in conversation.request().messages[-1].parts] == [False, True]

@@ -11,7 +11,7 @@ from cache_harness.compiler.compiler import Compiler
 from cache_harness.compiler.gateways import schema_load
 from cache_harness.compiler.shortening import one_line
 from cache_harness.compiler.state import State
-from cache_harness.core.messages import Message, Text, Tool, ToolCall
+from cache_harness.core.messages import Message, Text, Tool, ToolCall, ToolResult
 
 # The messages that go, and how many tokens their summary may take.
 Summariser = Callable[[Sequence[Message], int], str]
@@ -24,12 +24,21 @@ _UNLOADED = "unloaded in a compaction"
 _CHARACTERS_PER_TOKEN = 2.5  # few enough for most text on any tokenizer
 
 
-def compacted(state: State, sizes: Sequence[int], room: int, compiler: Compiler, summarise: Summariser) -> State:
-    """`state` with its older messages replaced by one. `room` is how many tokens a history may have."""
-    start = _start_of_recent(state.messages, sizes, room * _RECENT_SHARE)
-    if start is None:
+def compacted(
+    state: State, sizes: Sequence[int], room: int, compiler: Compiler, summarise: Summariser, keeps_reply: bool
+) -> State:
+    """`state` with its older messages replaced by one. `room` is how many tokens a history may have.
+
+    Without `keeps_reply`, only the newest message stays: for when there is no room for the last reply beside it.
+    """
+    start = _start_of_recent(state.messages, sizes, room * _RECENT_SHARE) if keeps_reply else len(sizes) - 1
+    if not start:
         return state
-    recent = [compiler.provider.api.after_edit(message) for message in state.messages[start:]]
+    if keeps_reply:
+        recent = [compiler.provider.api.after_edit(message) for message in state.messages[start:]]
+    else:
+        recent = [_as_words(state.messages[-1])]
+        room = max(room - sizes[-1] - sum(map(compiler.meter.count, {state.task, *state.pinned})), 0)
     still_there = {part.text for message in recent for part in message.parts if not isinstance(part, ToolCall)}
     loads, left_out = _loads_that_fit(state, still_there, room * _LOADS_SHARE, compiler.meter.count)
     left_out += [
@@ -50,10 +59,12 @@ def compacted(state: State, sizes: Sequence[int], room: int, compiler: Compiler,
 
     texts = dict.fromkeys([state.task, *state.pinned, *loads.values(), summary, state.latest_ask])
     parts = [Text(text) for text in texts if text and text not in still_there]
+    parts.append(Text(state.mode.instructions))
+    opening = Message("user", (*parts, *(() if keeps_reply else recent.pop().parts)))
     why = f"summarised in compaction {state.compactions + 1}"
     return replace(
         state,
-        messages=[Message("user", (*parts, Text(state.mode.instructions))), *recent],
+        messages=[opening, *recent],
         loads=loads,
         compactions=state.compactions + 1,
         omissions=[*state.omissions, Omission(f"{start} earlier messages", sum(sizes[:start]), why), *left_out],
@@ -76,6 +87,12 @@ def _outline_of(message: Message) -> Iterator[str]:
             yield from part.text.splitlines()[1:-1]
         elif isinstance(part, Text) and not part.text.startswith("<mode>"):
             yield one_line(f"{'User' if message.role == 'user' else 'You'}: {part.text}", _LINE_CHARACTERS)
+
+
+def _as_words(message: Message) -> Message:
+    """A result cannot be sent without its call."""
+    parts = (Text(f"{p.name} returned:\n{p.text}") if isinstance(p, ToolResult) else p for p in message.parts)
+    return Message(message.role, tuple(parts))
 
 
 def _revealed(messages: Sequence[Message]) -> dict[str, Tool]:

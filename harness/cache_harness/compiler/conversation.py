@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import msgspec
-from msgspec.structs import replace
 
 from cache_harness.compiler.budget import BudgetError, Omission
 from cache_harness.compiler.compaction import Summariser, compacted, outline
@@ -21,13 +20,15 @@ from cache_harness.core.prompt import Prompt
 from cache_harness.providers.sdk import wire_response
 from cache_harness.providers.usage import usage_in
 
+_COMPACTION_TOKENS = 150  # what the leanest compaction adds: the mode, frames and an empty summary
+
 
 class Conversation:
     def __init__(
         self,
         compiler: Compiler,
         *,
-        mode: Mode | str = Mode.DEFAULT,
+        mode: Mode | str | None = None,
         approve: Approver | None = None,
         summarise: Summariser = outline,
         handles: Handles | None = None,
@@ -36,13 +37,16 @@ class Conversation:
         self.compiler = compiler
         self._approve, self._summarise = approve, summarise
         self._handles = handles if compiler.model.explicit_cache and compiler.provider.name == "gemini" else None
-        self.state = state or State(provider=compiler.provider.name, prefix=compiler.prefix, mode=Mode(mode))
+        self.state = state or State(provider=compiler.provider.name, prefix=compiler.prefix, mode=Mode.DEFAULT)
         self._tier_1_tokens = compiler.meter.tier_1(self.state.prefix.tools, self.state.prefix.system).tokens
         self._sizes: list[int] = []
         if state is None:
+            self.state.mode = Mode(mode or Mode.DEFAULT)
             self._append(self.state.mode.instructions)
             for contribution in compiler.opening:
                 self.add(contribution)
+        elif mode:
+            self.set_mode(mode)
 
     @classmethod
     def load(cls, compiler: Compiler, saved: str | bytes, **options: Any) -> Self:
@@ -115,9 +119,7 @@ class Conversation:
     def compact(self) -> None:
         """Summarise the older history now. With a total budget, this happens by itself."""
         self._close_message()
-        total, sizes = self.compiler.budget.total, self._message_sizes()
-        room = sum(sizes) if total is None else int(total / self.state.billed_over_estimated) - self._tier_1_tokens
-        self.state, self._sizes = compacted(self.state, sizes, room, self.compiler, self._summarise), []
+        self._compact(keeps_reply=True)
 
     def close(self) -> None:
         """Delete the cache object, if there is one."""
@@ -144,7 +146,8 @@ class Conversation:
         if not text.strip():
             return ""
         text, total = self.compiler.privacy.redact(text), self.compiler.budget.total
-        if total is not None and (tokens := self._kept_tokens() + self.compiler.meter.count(text)) > total:
+        waiting = [part.text for part in self.state.unsent if isinstance(part, Text)]
+        if total is not None and (tokens := self._kept_tokens(*waiting, text) + _COMPACTION_TOKENS) > total:
             raise BudgetError.of("this text, with Tier 1, the task and the pinned facts,", tokens, total)
         self.state.unsent.append(Text(text))
         return text
@@ -165,10 +168,11 @@ class Conversation:
         """One reply's results must fit beside Tier 1 and what a compaction keeps."""
         if (total := self.compiler.budget.total) is None:
             return None
-        return min(total // 4, (total - self._kept_tokens()) // 2) // max(len(reply.tool_calls), 1)
+        return min(total // 4, (total - self._kept_tokens(self.state.latest_ask)) // 2) // max(len(reply.tool_calls), 1)
 
-    def _kept_tokens(self) -> int:
-        return self._tier_1_tokens + sum(map(self.compiler.meter.count, {self.state.task, *self.state.pinned}))
+    def _kept_tokens(self, *texts: str) -> int:
+        tokens = sum(map(self.compiler.meter.count, {self.state.task, *self.state.pinned, *texts}))
+        return round((self._tier_1_tokens + tokens) * self.state.billed_over_estimated)
 
     def _close_message(self) -> None:
         """Make one user message of all that is unsent: the results first, and one for every call."""
@@ -185,11 +189,18 @@ class Conversation:
         total = self.compiler.budget.total
         if total is None or self._expected_tokens() <= total:
             return
-        before = replace(self.state)
-        self.compact()
-        if (tokens := self._expected_tokens()) > total:
+        before = self.state
+        for keeps_reply in (True, False):
+            self._compact(keeps_reply)
+            if (tokens := self._expected_tokens()) <= total:
+                return
             self.state, self._sizes = before, []
-            raise BudgetError.of("Tier 1, with the task, the pinned facts and the last exchange,", tokens, total)
+        raise BudgetError.of("Tier 1, with the task, the pinned facts and the newest message,", tokens, total)
+
+    def _compact(self, keeps_reply: bool) -> None:
+        total, sizes = self.compiler.budget.total, self._message_sizes()
+        room = sum(sizes) if total is None else int(total / self.state.billed_over_estimated) - self._tier_1_tokens
+        self.state, self._sizes = compacted(self.state, sizes, room, self.compiler, self._summarise, keeps_reply), []
 
     def _expected_tokens(self) -> int:
         return round(self._estimated_tokens() * self.state.billed_over_estimated)

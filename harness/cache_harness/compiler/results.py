@@ -14,9 +14,10 @@ from cache_harness.compiler.mcp import read_result
 from cache_harness.compiler.state import State
 from cache_harness.compiler.tools import Approver, Mode, not_approved, refusal_of
 from cache_harness.core.errors import UserError
-from cache_harness.core.messages import ToolCall, ToolResult
+from cache_harness.core.messages import MALFORMED, ToolCall, ToolResult
 from cache_harness.core.sections import tagged
 
+_INCOMPLETE_REFUSAL = "Not run: the arguments were cut short, or are not JSON. Call it again, with less if need be."
 _PLACEHOLDER_REFUSAL = (
     "Refused: the arguments hold the placeholder of a hidden secret, which is not its real value. "
     "Leave that text alone, or ask the user to make this change."
@@ -58,6 +59,9 @@ class ToolRunner:
 
     def _prepare(self, call: ToolCall) -> Invocation | ToolResult:
         """The real tool and its arguments, or the result if nothing is to run."""
+        reply = self._state.messages[-1]
+        if MALFORMED in call.arguments or (reply.is_cut and call is reply.parts[-1]):
+            return error_result(call, _INCOMPLETE_REFUSAL)
         privacy, routed = self._compiler.privacy, self._compiler.gateways.route(call)
         if isinstance(routed, Load):
             return ToolResult(call.id, call.name, self._load(routed))

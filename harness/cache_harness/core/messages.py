@@ -7,6 +7,8 @@ from msgspec import Struct
 
 Json = dict[str, Any]
 
+MALFORMED = "malformed_json"  # the one argument of a call whose own are not JSON
+
 
 class Tool(Struct, frozen=True, omit_defaults=True):
     name: str
@@ -41,6 +43,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     parts: tuple[Part, ...]
     # A real reply's own wire elements. They go back untouched, so thinking and signatures survive.
     native: tuple[Json, ...] = ()
+    is_cut: bool = False  # the model was stopped part-way, so its last part may be incomplete
 
     @property
     def text(self) -> str:

@@ -3,7 +3,7 @@
 import msgspec
 
 from cache_harness.core.call import Body, field
-from cache_harness.core.messages import Json
+from cache_harness.core.messages import MALFORMED, Json
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import Block, Marker, Prompt, Role
 from cache_harness.providers.assembly import scopes, settings, without
@@ -115,11 +115,11 @@ def arguments_text(arguments: Json) -> str:
 
 
 def read_arguments(text: str) -> Json:
-    """A model can write arguments that are not JSON. They then fail the tool's schema, and it is told so."""
+    """A model can write arguments that are not JSON. The tool then does not run, and the model is told so."""
     try:
         return msgspec.json.decode(text or "{}", type=Json)
     except msgspec.DecodeError:
-        return {"malformed_json": text}
+        return {MALFORMED: text}
 
 
 def _marker(path: str, options: Json) -> Marker:

@@ -6,6 +6,7 @@ from cache_harness.providers.anthropic.render import has_content, render_content
 from cache_harness.providers.counts import count
 from cache_harness.providers.rendering import NOTHING_SAID, copied
 
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "refusal")
 _THINKING = ("thinking", "redacted_thinking")
 
 
@@ -32,7 +33,7 @@ def read_reply(response: Json) -> Message:
     native = list(filter(has_content, response["content"]))
     if native and native[-1]["type"] in _THINKING:  # a turn cannot end with it, nor a marker stand on it
         native.append({"type": "text", "text": NOTHING_SAID})
-    return Message("assistant", tuple(parts), tuple(native))
+    return Message("assistant", tuple(parts), tuple(native), response.get("stop_reason") in _CUT_SHORT)
 
 
 def after_edit(message: Message) -> Message:

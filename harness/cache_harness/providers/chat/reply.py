@@ -46,7 +46,8 @@ def read_reply(response: Json) -> Message:
     native = {key: value for key, value in without(message, "annotations").items() if value not in (None, [])}
     if not content and "tool_calls" not in native:
         native["content"] = NOTHING_SAID
-    return Message("assistant", tuple(parts), (native,))
+    is_cut = response["choices"][0].get("finish_reason") in ("length", "content_filter")
+    return Message("assistant", tuple(parts), (native,), is_cut)
 
 
 def after_edit(message: Message) -> Message:

@@ -6,6 +6,8 @@ from cache_harness.providers.converse.render import render_content
 from cache_harness.providers.counts import count, entries
 from cache_harness.providers.rendering import NOTHING_SAID, copied, is_blank
 
+_CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "malformed_tool_use")
+
 
 def read_usage(usage: Json) -> Usage | None:
     if usage.get("inputTokens") is None:
@@ -33,7 +35,7 @@ def read_reply(response: Json) -> Message:
     native = [block for block in content if "text" not in block or not is_blank(block["text"])]
     if native and "reasoningContent" in native[-1]:  # a turn cannot end with it, nor a cache point follow it
         native.append({"text": NOTHING_SAID})
-    return Message("assistant", tuple(parts), tuple(native))
+    return Message("assistant", tuple(parts), tuple(native), response.get("stopReason") in _CUT_SHORT)
 
 
 def after_edit(message: Message) -> Message:

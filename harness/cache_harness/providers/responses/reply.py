@@ -33,7 +33,7 @@ def read_reply(response: Json) -> Message:
     native = list(response["output"])
     if native and native[-1]["type"] == "reasoning":  # it is refused without an item to follow it
         native.append({"role": "assistant", "content": NOTHING_SAID})
-    return Message("assistant", tuple(parts), tuple(native))
+    return Message("assistant", tuple(parts), tuple(native), response.get("status") == "incomplete")
 
 
 def render_reply(reply: Message, model: str, reply_id: str) -> Json:
