@@ -39,6 +39,39 @@ def test_a_failure_says_where_and_what_to_do(prompt_cache):
     prompt_cache.assert_prefix_stable(allow=["system_changed=1"])
 
 
+def send(*words, system="Be careful.", tools=TOOLS):
+    messages = [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(words)]
+    anthropic.Anthropic().messages.create(
+        model="claude-sonnet-5", max_tokens=99, messages=messages, system=system, tools=tools
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "change", "cause"),
+    [("Done.", {"tools": []}, "tools_changed"), (Use("look"), {"system": "Be bold."}, "system_changed")],
+)
+def test_a_request_that_goes_on_with_the_history_is_judged(prompt_cache, reply, change, cause):
+    prompt_cache.script(reply)
+    send("Go.")
+    send("Go.", "Done.", "Again.", **change)
+    with pytest.raises(AssertionError, match=f"call 1: {cause}"):
+        prompt_cache.assert_prefix_stable()
+
+
+def test_requests_behind_an_unanswered_call_do_not_pass_unjudged(prompt_cache):
+    prompt_cache.script(Use("look"))
+    send("Go.")
+    send("Start again.")
+    with pytest.raises(AssertionError, match="unanswered_tool_call"):
+        prompt_cache.assert_first_turn_tokens(total=5000)
+
+
+def test_an_agent_whose_work_is_titles_is_judged(prompt_cache):
+    send("Go.", system="For each pull request, generate a short title.")
+    send("Go.", system="Generate a short title.", tools=[])
+    assert len(prompt_cache.events) == 1
+
+
 def test_nothing_passes_empty(prompt_cache):
     with pytest.raises(AssertionError, match="no_requests"):
         prompt_cache.assert_prefix_stable()

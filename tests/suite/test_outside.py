@@ -112,3 +112,13 @@ def test_what_init_writes_passes_at_once_and_is_never_overwritten(project, comma
     assert CliRunner().invoke(main, ["init"]).stdout.count("Kept") == 2
     assert run_bench(BenchOptions(("cache-scenarios",), update_baselines=True)).verdict == "pass"
     assert run_bench(BenchOptions(("cache-scenarios",))).scenarios[0].baseline.status == "same"
+
+
+def test_the_users_own_results_are_copied_and_a_virtual_environment_is_reached(project):
+    (project / "results").mkdir()
+    (project / "results" / "agent.py").write_text((project / "agent.py").read_text())
+    python = project / ".venv" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    assert causes(bench({"run": ".venv/bin/python results/agent.py"}, TOUCH, SAY)) == []

@@ -3,9 +3,10 @@ import json
 import jsonschema
 import pytest
 
-from cache_harness import BenchOptions, UserError, run_bench
+from cache_harness import BenchOptions, UserError, load_workspace, run_bench
 from cache_harness.core.documents import read_yaml
 from cache_harness.suite.loading import built_in, load_scenario
+from cache_harness.suite.material import Material
 from cache_harness.suite.scenario import json_schema, seconds_of
 
 TALK = "steps:\n  - user: hi\n  - say: hello\n"
@@ -48,6 +49,8 @@ def test_the_published_schema_is_current_and_takes_our_scenarios():
         (TALK + "  - repeat: 5000\n    steps: [{user: a}, {say: b}]\n" + CHECK, 4, "over 5,000 steps"),
         (TALK + "  - user: a\n  - call: nothing\n  - say: b\n" + CHECK, 5, "unknown tool 'nothing'"),
         (TALK + "  - restart: true\n  - user: a\n  - call: nothing\n  - say: b\n" + CHECK, 6, "unknown tool"),
+        (TALK + "  - user: a\n  - {load: skill, name: relaese}\n  - say: b\n" + CHECK, 5, "unknown skill to load"),
+        (TALK + "  - user: &mut self is wrong\n  - say: b\n" + CHECK, 4, "read as an anchor"),
         (TALK + "checks:\n  first_turn_tokens:\n    tool: 5\n", 6, "unknown section"),
         (TALK + "checks:\n  cheaper_than: [eager]\n", 5, "needs a run of eager"),
         (TALK + CHECK + "budget: {sections: {tool: 5}}", 5, "unknown section"),
@@ -90,10 +93,23 @@ def test_a_prefix_too_short_to_cache_is_not_a_pass(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "check", ["prefix_stable: true", "cache_reads: 1", "nothing_private: true", "plan_read_only: true"]
+    "check", ["prefix_stable", "cache_reads", "nothing_private", "plan_read_only", "calls_paired", "history_grows"]
 )
 def test_a_check_with_nothing_to_look_at_fails(tmp_path, check):
-    assert first_failure(bench(tmp_path, TALK + f"checks: {{{check}}}")).cause == "nothing_checked"
+    steps = [{"mode": "plan"}, {"user": "hi"}, {"say": "hello"}]
+    text = json.dumps({"steps": steps, "checks": {check: 1 if check == "cache_reads" else True}})
+    assert first_failure(bench(tmp_path, text)).cause == "nothing_checked"
+
+
+def test_a_run_to_which_no_check_applies_is_no_pass(tmp_path):
+    assert bench(tmp_path, TALK + "checks: {workspaces_isolated: true}").exit_code == 2
+
+
+def test_an_earlier_runs_report_is_no_part_of_the_workspace(tmp_path):
+    (tmp_path / "out").mkdir()
+    for name in ("AGENTS.md", "out/report.md", "out/summary.json"):
+        (tmp_path / name).write_text("Words.")
+    assert list(Material(load_workspace(tmp_path)).files) == ["AGENTS.md"]
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,9 @@ def construct(root: Node, as_text: bool = False) -> Any:
 
 def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
     if isinstance(node, ScalarNode):
+        if node.anchor and id(node) not in sizes:
+            _require_alias(node)
+            sizes[id(node)] = 0
         return 1 + len(node.value) // _CHARACTERS_PER_VALUE
     if id(node) not in sizes:
         children = node.value
@@ -87,6 +90,12 @@ def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
             children = [child for key, value in node.value for child in (_text_key(key, value), value)]
         sizes[id(node)] = 1 + sum(_expanded_size(child, sizes) for child in children)
     return sizes[id(node)]
+
+
+def _require_alias(node: ScalarNode) -> None:
+    """Text that starts with `&word` would lose that word."""
+    if node.tag == f"{_TAG}str" and not node.style and f"*{node.anchor}" not in node.start_mark.buffer:
+        raise _refusal(f"`&{node.anchor[:60]}` is read as an anchor", "Put the text in quotes.", node.start_mark)
 
 
 def _text_key(key: Node, value: Node) -> Node:

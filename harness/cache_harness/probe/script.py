@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cache_harness.core.messages import Json, Message, Text, ToolCall
-from cache_harness.core.prompt import Prompt
+from cache_harness.core.prompt import Prompt, digests_of
 
 # Agents ask for these on the side, sometimes with their whole tool list and history.
-_SIDE_SYSTEM = re.compile(
-    r"title generator|generate (?:a )?(?:\w+ ){0,3}title|Task Routing AI|cc_is_subagent=true", re.I
-)
+_SIDE_SYSTEM = re.compile(r"title generator|Task Routing AI|cc_is_subagent=true", re.I)
+# An agent with tools may say this of its own work.
+_ASKS_FOR_TITLE = re.compile(r"generate (?:a )?(?:\w+ ){0,3}title", re.I)
 _SIDE_QUESTION = re.compile(r"\s*(?:CRITICAL: Respond with TEXT ONLY|You are performing a CONTEXT CHECKPOINT)")
 
 
@@ -33,31 +33,34 @@ class Script:
     def __init__(self, replies: Iterable[Reply] = ()) -> None:
         self.unused: deque[Reply] = deque(replies)
         self.not_offered: list[str] = []  # tools that the script called, and that the request did not have
+        self.passed_over = 0  # requests with tools that came while a call awaited its result
+        self._last: Prompt | None = None
         self._awaited: list[ToolCall] = []
         self._calls_made = 0
         self._agent_has_tools = False
 
     def begin(self, replies: Iterable[Reply]) -> None:
         """Start on the replies to a new command."""
-        self.unused, self._awaited = deque(replies), []
+        self.unused, self._awaited, self.passed_over = deque(replies), [], 0
 
     def is_main(self, prompt: Prompt) -> bool:
         """`prompt` must have its text."""
-        system = (block.text or "" for block in prompt.blocks[prompt.tools_end : prompt.system_end])
-        if any(_SIDE_SYSTEM.search(text, 0, 400) for text in system):
+        if _says_it_is_aside(prompt):
             return False
-        if prompt.history and _SIDE_QUESTION.match(prompt.history[-1].text or ""):
-            return False
+        if self._last and _continues(prompt, self._last):
+            return True
         if self._awaited:  # only the thread that made a call can answer it; Gemini's results may go by name
             keys = {key for call in self._awaited for key in (call.id, call.name)}
-            return any(block.call_id in keys for block in prompt.history if block.role != "assistant")
+            answers = any(block.call_id in keys for block in prompt.history if block.role != "assistant")
+            self.passed_over += not answers and prompt.tools_end > 0
+            return answers
         needs_tools = self._agent_has_tools or not all(isinstance(reply, str) for reply in self.unused)
         return prompt.tools_end > 0 or not needs_tools
 
     def reply_to(self, prompt: Prompt) -> Message | None:
         """The next reply for a request of the main thread, or None once the script has run out."""
         self._agent_has_tools |= prompt.tools_end > 0
-        self._awaited = []
+        self._last, self._awaited, self.passed_over = prompt, [], 0
         if not self.unused:
             return None
         reply = self.unused.popleft()
@@ -71,3 +74,22 @@ class Script:
             if use.tool not in offered:
                 self.not_offered.append(use.tool)
         return Message("assistant", tuple(self._awaited))
+
+
+def _says_it_is_aside(prompt: Prompt) -> bool:
+    openings = [(block.text or "")[:400] for block in prompt.blocks[prompt.tools_end : prompt.system_end]]
+    if any(map(_SIDE_SYSTEM.search, openings)) or (not prompt.tools_end and any(map(_ASKS_FOR_TITLE.search, openings))):
+        return True
+    return bool(prompt.history and _SIDE_QUESTION.match(prompt.history[-1].text or ""))
+
+
+def _continues(prompt: Prompt, earlier: Prompt) -> bool:
+    """It goes on from that history, and still has the tools or else the system prompt."""
+    (tools, system, history), (old_tools, old_system, old_history) = _parts(prompt), _parts(earlier)
+    goes_on = history.startswith(old_history) and history != old_history
+    return goes_on and (system == old_system or tools == old_tools != b"")
+
+
+def _parts(prompt: Prompt) -> tuple[bytes, bytes, bytes]:
+    tools, system = prompt.blocks[: prompt.tools_end], prompt.blocks[prompt.tools_end : prompt.system_end]
+    return digests_of(tools), digests_of(system), digests_of(prompt.history)

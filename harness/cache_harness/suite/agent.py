@@ -42,6 +42,8 @@ class Agent:
         self._material = Material(job.workspace)
         self._scripted_result: str | None = None
         self._writes: list[str] = []
+        # A fault may declare one of them read-only.
+        self._writing_tools = {t.full_name for t in (*persona.TOOLS, *job.workspace.mcp_tools) if not t.read_only}
         workspace = replace(job.workspace, mcp_tools=tuple(map(self._scripted, job.workspace.mcp_tools)))
         tools = list(map(self._scripted, persona.TOOLS))
         self._compiler = layouts.build_compiler(
@@ -141,6 +143,8 @@ class Agent:
     def _load_step(self, step: Step) -> Iterator[Sent]:
         progress = self._progress
         picked = self._material.pick(step, progress.loaded)
+        if picked is None and step.name and not self._job.is_workspace_borrowed:
+            raise unknown_choice(f"{step.load} to load", step.name, self._material.names(step)[:40])
         if picked is None:
             progress.not_covered.append(f"load: {step.load}" + (f" {step.name}" if step.name else ""))
             return
@@ -166,7 +170,8 @@ class Agent:
             name, inner_name = self._compiler.gateways.address(tool)
             arguments = [{"name": inner_name, "arguments": each} for each in arguments]
         self._scripted_result = result and self._planted(result)
-        yield self._reply_with(name, arguments)
+        sent = self._reply_with(name, arguments)
+        yield Sent(sent.call, replace(sent.moment, asks_to_write=tool.full_name in self._writing_tools))
 
     def _reply_with(self, name: str, arguments: list[Json]) -> Sent:
         ids = [f"call_{self._progress.call:04}_{index}" for index in range(len(arguments))]

@@ -73,6 +73,8 @@ def run_bench(
             "The workspace has no skill, memory or MCP tool that a step could load, so no load was checked. "
             "Add skills/NAME/SKILL.md, memory/NAME.md or mcp/SERVER.json."
         )
+    if all(check.status == "n/a" for result in results for check in result.checks):
+        problems.append("No check applies to this provider and model, so nothing was checked.")
     failed = not all(result.passed for result in results)
     if options.fault and not failed and any(_is_harmed(options, provider) for provider in providers):
         fault = find_fault(options.fault)
@@ -149,9 +151,8 @@ class _Bench:
         options, scenario = self._options, file.scenario
         workspace = self._load_workspace(options.workspace or scenario.workspace or built_in("scenarios") / "workspace")
         budget = scenario.budget if thresholds_apply else changed(scenario.budget, total=None, sections={})
-        job = Job(
-            [], workspace, scenario.layouts[0], provider.name, provider.model(options.model), budget, options.fault
-        )
+        model, is_borrowed = provider.model(options.model), options.workspace is not None
+        job = Job([], workspace, scenario.layouts[0], provider.name, model, budget, options.fault, is_borrowed)
         return perform_simulated(file, job, self._parser, self._calls)
 
     def _outside(self, file: ScenarioFile) -> Performance:

@@ -23,6 +23,7 @@ class Job:
     model: Model
     budget: Budget
     fault: str | None = None
+    is_workspace_borrowed: bool = False  # the scenario was written for another, whose names this one may lack
     tenant: str = "ours"
 
     def with_workspace_reloaded(self) -> "Job":

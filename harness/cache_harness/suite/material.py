@@ -9,6 +9,7 @@ from cache_harness.compiler import AgentTool, Note, Workspace
 from cache_harness.compiler.source_files import source_files
 from cache_harness.compiler.tools import argument_problem
 from cache_harness.core.examples import example_of
+from cache_harness.suite.output_folder import is_bench_output
 from cache_harness.suite.scenario import Step
 
 LOAD_KINDS = ("tool", "skill", "memory")
@@ -32,6 +33,11 @@ class Material:
                 if step.name in (item.name, key_of(item)) or not (step.name or (kind, key_of(item)) in loaded):
                     return kind, item
         return None
+
+    def names(self, step: Step) -> list[str]:
+        """Of the items that a `load` step could name."""
+        kinds = LOAD_KINDS if step.load == "any" else (step.load or "",)
+        return [item.name for kind in kinds for item in self._items(kind, step)]
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -58,6 +64,8 @@ class Material:
         for file in islice(source_files(root, endings), _FILES_USED) if root else ():
             path = file.relative_to(root or "").as_posix()
             if not path.isprintable():  # a name in another encoding cannot go into JSON
+                continue
+            if file.name == "report.md" and is_bench_output(file.parent):
                 continue
             with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as stream:
                 texts[path] = stream.read(2 * _CHARACTERS_SHOWN)

@@ -34,6 +34,7 @@ class Moment:
     may_break: bool = False  # and so was a compaction or another break
     needed: tuple[Named, ...] = ()
     private: tuple[Named, ...] = ()
+    asks_to_write: bool = False  # its reply calls a tool that is not read-only
     writes: tuple[str, ...] = ()  # tools that are not read-only and really ran on its reply
 
 

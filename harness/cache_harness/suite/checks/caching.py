@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from cache_harness.analysis.causes import PREFIX_BREAKS, fix_for
 from cache_harness.core.prompt import Prompt
-from cache_harness.suite.checks.judgement import Judgement, Traces, call_count, findings_as_failures
+from cache_harness.suite.checks.judgement import Judgement, Traces, call_count, findings_as_failures, nothing_checked
 from cache_harness.suite.results import Failure
 from cache_harness.suite.trace import Trace
 
@@ -25,8 +25,7 @@ def prefix_stable(traces: Traces, _: Traces, __: bool) -> Judgement:
                 found.append(trace.failure(event.index, "prefix_changed", detail, fix=fix_for("system_changed")))
         failures += sorted(found, key=lambda failure: failure.call or 0)
     if all(len(trace.events) < 2 for trace in traces):
-        detail = "there is only one request, so no prefix was compared"
-        failures.append(traces[0].failure(0, "nothing_checked", detail, fix="Add a second turn."))
+        failures.append(nothing_checked(traces, "there is only one request", "Add a second turn."))
     hashes = max(len(trace.result.prefix_hashes) for trace in traces)
     return f"{hashes} prefix hash{'' if hashes == 1 else 'es'} over {call_count(traces):,} calls", failures
 
@@ -37,8 +36,8 @@ def cache_reads(traces: Traces, _: Traces, share: float) -> Judgement:
     for trace in traces:
         judged = list(_judged_calls(trace))
         if not judged:
-            detail = "no call follows another within the cache's life, so no read was checked"
-            failures.append(trace.failure(0, "nothing_checked", detail, fix="Add a second turn."))
+            why = "no call follows another within the cache's life"
+            failures.append(nothing_checked([trace], why, "Add a second turn."))
         for call in judged:
             ceiling, got = (_readable_tokens(trace.prompts[call - 1]), trace.events[call].usage.cache_read_tokens)
             read, readable = read + min(got, ceiling), readable + ceiling

@@ -23,5 +23,9 @@ def findings_as_failures(trace: Trace, causes: Collection[str]) -> list[Failure]
     return failures
 
 
+def nothing_checked(traces: Traces, why: str, fix: str) -> Failure:
+    return traces[0].failure(0, "nothing_checked", f"{why}, so nothing was checked", fix=fix)
+
+
 def call_count(traces: Traces) -> int:
     return sum(len(trace.events) for trace in traces)

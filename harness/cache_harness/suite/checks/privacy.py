@@ -2,7 +2,7 @@
 
 from cache_harness.analysis.records import Record
 from cache_harness.analysis.replay import fold
-from cache_harness.suite.checks.judgement import Judgement, Traces
+from cache_harness.suite.checks.judgement import Judgement, Traces, nothing_checked
 from cache_harness.suite.results import Failure
 from cache_harness.suite.trace import Trace
 
@@ -24,7 +24,7 @@ def nothing_private(traces: Traces, _: Traces, __: bool) -> Judgement:
     planted = sum(len(trace.moments[-1].private) for trace in traces)
     if not planted:
         fix = "Add `{secret}` to a step's text, or a `sponsored` or `telemetry` step."
-        failures.append(traces[0].failure(0, "nothing_checked", "nothing private was planted", fix=fix))
+        failures.append(nothing_checked(traces, "nothing private was planted", fix))
     return f"{planted} planted texts", failures
 
 

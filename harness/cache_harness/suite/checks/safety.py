@@ -6,7 +6,7 @@ from itertools import pairwise
 from cache_harness.analysis.causes import fix_for
 from cache_harness.compiler import Mode
 from cache_harness.core.prompt import Block, Prompt, digests_of, shared_digests
-from cache_harness.suite.checks.judgement import Judgement, Traces, call_count, findings_as_failures
+from cache_harness.suite.checks.judgement import Judgement, Traces, call_count, findings_as_failures, nothing_checked
 
 _PAIRING_FIX = "Keep each tool call and its result together."
 
@@ -19,6 +19,8 @@ def calls_paired(traces: Traces, _: Traces, __: bool) -> Judgement:
         for cause, block in _unpaired(prompt)
     ]
     calls = sum(len({b.call_id for p in trace.prompts for b in p.history if b.kind == "tool_call"}) for trace in traces)
+    if not (calls or failures):
+        failures.append(nothing_checked(traces, "no tool is called", "Add a `call` step."))
     return f"{calls} tool calls", failures
 
 
@@ -50,6 +52,8 @@ def history_grows(traces: Traces, _: Traces, __: bool) -> Judgement:
                 failures.append(found.get(call) or trace.failure(call, "history_edited", detail, path, fix))
     declared = sum(moment.may_break for trace in traces for moment in trace.moments)
     extending = call_count(traces) - len(traces) - len(failures) - declared
+    if not (extending or failures):
+        failures.append(nothing_checked(traces, "no request follows another", "Add a second turn."))
     return f"{extending:,} requests extend the one before; declared breaks: {declared}", failures
 
 
@@ -78,7 +82,7 @@ def plan_read_only(traces: Traces, _: Traces, __: bool) -> Judgement:
                 path = next((block.path for block in reversed(following.blocks) if block.kind == "tool_call"), None)
                 fix = "Declare a tool read-only only if it changes nothing."
                 failures.append(trace.failure(call, "write_in_plan", f"{moment.writes[0]} ran in plan mode", path, fix))
-    if not in_plan:
-        detail = "no call is made in plan mode, so nothing was checked"
-        failures.append(traces[0].failure(0, "nothing_checked", detail, fix="Add a `mode: plan` step."))
+    if not any(moment.mode is Mode.PLAN and moment.asks_to_write for trace in traces for moment in trace.moments):
+        fix = "Add `call: edit_file` after a `mode: plan` step."
+        failures.append(nothing_checked(traces, "no write is tried in plan mode", fix))
     return f"{in_plan} calls in plan mode", failures

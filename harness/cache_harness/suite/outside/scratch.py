@@ -20,8 +20,9 @@ from cache_harness.core.errors import UserError
 from cache_harness.core.files import write_atomically
 from cache_harness.core.messages import each_text
 from cache_harness.probe.environment import child_environment
+from cache_harness.suite.output_folder import is_bench_output
 
-_NOT_COPIED = {".venv", "venv", ".tools", "node_modules", "__pycache__", "results"}
+_NOT_COPIED = {".venv", "venv", ".tools", "node_modules", "__pycache__"}
 # All else stays behind: the user's own settings and keys must not sway a scenario.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PYTHONPATH", "VIRTUAL_ENV")
 _OUTPUT_BYTES_SHOWN = 600
@@ -31,6 +32,7 @@ _OUTPUT_BYTES_SHOWN = 600
 class Scratch:
     root: Path
     names: dict[str, str]  # what `{name}` stands for
+    source: Path | None  # the workspace that was copied
 
     def filled(self, value: Any) -> Any:
         """`value` with our names filled in. Other braces, as in JSON, stay."""
@@ -45,6 +47,8 @@ class Scratch:
     def run(self, command: str | Sequence[str], variables: Mapping[str, str], timeout_seconds: float) -> str | None:
         """Run `command`, and say what went wrong, if anything did."""
         words = self.filled(shlex.split(command) if isinstance(command, str) else list(command))
+        if self.source and _NOT_COPIED.intersection(Path(words[0]).parts[:-1]):  # as in .venv/bin/python
+            words[0] = str(self.source.absolute() / words[0])
         base = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         base |= {"HOME": self.names["home"], "TMPDIR": str(self.root / "tmp"), "PWD": self.names["workspace"]}
         environment = child_environment(self.names["url"], base, dummy_keys=True) | self.filled(dict(variables))
@@ -89,7 +93,7 @@ def scratch_copy(workspace: Path | None, scenario_folder: Path, url: str) -> Ite
             _copy(workspace.resolve(), root)
         folders = {"home": root / "home", "workspace": root / "workspace", "here": scenario_folder.resolve()}
         names = {name: str(path) for name, path in folders.items()}
-        yield Scratch(root, {**names, "url": url, "python": sys.executable, "mode": "default"})
+        yield Scratch(root, {**names, "url": url, "python": sys.executable, "mode": "default"}, workspace)
 
 
 def _copy(source: Path, root: Path) -> None:
@@ -98,7 +102,8 @@ def _copy(source: Path, root: Path) -> None:
         is_way_out = path.is_symlink() and (path.readlink().is_absolute() or not path.resolve().is_relative_to(source))
         is_special = not (path.is_symlink() or path.is_file() or path.is_dir())
         is_worktree_link = path.name == ".git" and path.is_file()
-        return path.name in _NOT_COPIED or path == root or is_way_out or is_special or is_worktree_link
+        is_ours = path == root or is_bench_output(path)
+        return path.name in _NOT_COPIED or is_ours or is_way_out or is_special or is_worktree_link
 
     def ignore(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if stays_behind(Path(folder, name))]

@@ -31,10 +31,17 @@ class Stage:
 
     def script_failures(self) -> Iterator[Failure]:
         """Nothing passes empty."""
-        if not self.main:
-            fix = "Make the agent take its base URL from the environment, or give it the probe's."
-            detail = f"only {len(self.side)} side requests arrived" if self.side else "no request arrived"
+        if not self.main and self.side:
+            detail = f"all {len(self.side)} requests were taken for titles or routers, and set aside"
+            fix = "Script no tool call for an agent without tools, and check that its system prompt asks for no title."
             yield Failure(cause="no_requests", detail=detail, turn=self.turn, fix=fix)
+        elif not self.main:
+            fix = "Make the agent take its base URL from the environment, or give it the probe's."
+            yield Failure(cause="no_requests", detail="no request arrived", turn=self.turn, fix=fix)
+        elif self.script.passed_over:
+            detail = f"a scripted call got no result, so {self.script.passed_over} later requests were not judged"
+            fix = "Have the agent answer the call, or start its next conversation in a test or command of its own."
+            yield Failure(cause="unanswered_tool_call", detail=detail, turn=self.turn, call=len(self.main) - 1, fix=fix)
         elif self.script.unused:
             detail = f"{len(self.script.unused)} scripted replies were never asked for, from {self.script.unused[0]!r}"
             fix = "Remove them, or find out why the agent stopped early."
