@@ -112,7 +112,7 @@ def test_a_reply_that_cannot_fit_is_summarised_and_its_result_stays():
     assert conversation.prompt().tokens <= 3000
 
 
-@given(st.lists(st.tuples(st.sampled_from(["user", "say", "call"]), st.integers(1, 3200)), max_size=6))
+@given(st.lists(st.tuples(st.sampled_from(["user", "say", "call", "pin"]), st.integers(1, 3200)), max_size=6))
 def test_what_a_budget_lets_in_can_always_be_sent(steps):
     tool = AgentTool("read", "Read.", {"type": "object"}, lambda words: "page " * words, read_only=True)
     conversation = started(Compiler(tools=[tool], budget=Budget(total=3000), redactor=False))
@@ -123,7 +123,10 @@ def test_what_a_budget_lets_in_can_always_be_sent(steps):
             conversation.body()
             conversation.receive(Message("assistant", (Text("reply " * words),)))
         try:
-            conversation.user("paste " * words) if step != "call" else None
+            if step == "pin":
+                conversation.pin("fact " * (words // 10))
+            elif step != "call":
+                conversation.user("paste " * words)
         except BudgetError:
             conversation.user("Go on.")
         assert conversation.prompt().tokens <= 3000

@@ -16,6 +16,8 @@ from cache_harness.core.messages import Message, Text, Tool, ToolCall, ToolResul
 # The messages that go, and how many tokens their summary may take.
 Summariser = Callable[[Sequence[Message], int], str]
 
+LEAST_TOKENS = 150  # what the leanest compaction adds: the mode, frames and an empty summary
+
 # The shares of the history's room that a compaction keeps.
 _RECENT_SHARE, _LOADS_SHARE, _SUMMARY_SHARE = 1 / 5, 1 / 8, 1 / 12
 _LINE_CHARACTERS = 200
@@ -34,11 +36,12 @@ def compacted(
     start = _start_of_recent(state.messages, sizes, room * _RECENT_SHARE) if keeps_reply else len(sizes) - 1
     if not start:
         return state
+    ask = state.latest_ask
     if keeps_reply:
         recent = [compiler.provider.api.after_edit(message) for message in state.messages[start:]]
     else:
         recent = [_as_words(state.messages[-1])]
-        room = max(room - sizes[-1] - sum(map(compiler.meter.count, {state.task, *state.pinned})), 0)
+        room, ask = _room_beside(recent[0], state, room, compiler)
     still_there = {part.text for message in recent for part in message.parts if not isinstance(part, ToolCall)}
     loads, left_out = _loads_that_fit(state, still_there, room * _LOADS_SHARE, compiler.meter.count)
     left_out += [
@@ -57,7 +60,7 @@ def compacted(
     reload = [f"No longer loaded: {', '.join(each.what for each in left_out)}."] if left_out else []
     summary = "\n".join([_SUMMARY_TAG, summary, *reload, "</summary>"])
 
-    texts = dict.fromkeys([state.task, *state.pinned, *loads.values(), summary, state.latest_ask])
+    texts = dict.fromkeys([state.task, *state.pinned, *loads.values(), summary, ask])
     parts = [Text(text) for text in texts if text and text not in still_there]
     parts.append(Text(state.mode.instructions))
     opening = Message("user", (*parts, *(() if keeps_reply else recent.pop().parts)))
@@ -87,6 +90,15 @@ def _outline_of(message: Message) -> Iterator[str]:
             yield from part.text.splitlines()[1:-1]
         elif isinstance(part, Text) and not part.text.startswith("<mode>"):
             yield one_line(f"{'User' if message.role == 'user' else 'You'}: {part.text}", _LINE_CHARACTERS)
+
+
+def _room_beside(newest: Message, state: State, room: int, compiler: Compiler) -> tuple[int, str]:
+    """What is left for a summary and loads; and the user's latest words, unless they too must be summarised."""
+    there, count = {part.text for part in newest.parts if isinstance(part, Text)}, compiler.meter.count
+    kept = {state.task, *state.pinned} - there
+    room -= compiler.meter.message_tokens(newest) + sum(map(count, kept)) + LEAST_TOKENS
+    ask_tokens = 0 if state.latest_ask in there | kept else count(state.latest_ask)
+    return (room - ask_tokens, state.latest_ask) if ask_tokens <= room else (max(room, 0), "")
 
 
 def _as_words(message: Message) -> Message:

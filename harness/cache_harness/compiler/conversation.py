@@ -5,7 +5,7 @@ from typing import Any, Self
 import msgspec
 
 from cache_harness.compiler.budget import BudgetError, Omission
-from cache_harness.compiler.compaction import Summariser, compacted, outline
+from cache_harness.compiler.compaction import LEAST_TOKENS, Summariser, compacted, outline
 from cache_harness.compiler.compiler import Compiler
 from cache_harness.compiler.contributions import Contribution
 from cache_harness.compiler.gateways import error_result
@@ -20,7 +20,7 @@ from cache_harness.core.prompt import Prompt
 from cache_harness.providers.sdk import wire_response
 from cache_harness.providers.usage import usage_in
 
-_COMPACTION_TOKENS = 150  # what the leanest compaction adds: the mode, frames and an empty summary
+_LEAST_RESULT_TOKENS = 16  # or `read_more` would never get on
 
 
 class Conversation:
@@ -147,7 +147,7 @@ class Conversation:
             return ""
         text, total = self.compiler.privacy.redact(text), self.compiler.budget.total
         waiting = [part.text for part in self.state.unsent if isinstance(part, Text)]
-        if total is not None and (tokens := self._kept_tokens(*waiting, text) + _COMPACTION_TOKENS) > total:
+        if total is not None and (tokens := self._kept_tokens(*waiting, text) + LEAST_TOKENS) > total:
             raise BudgetError.of("this text, with Tier 1, the task and the pinned facts,", tokens, total)
         self.state.unsent.append(Text(text))
         return text
@@ -168,7 +168,8 @@ class Conversation:
         """One reply's results must fit beside Tier 1 and what a compaction keeps."""
         if (total := self.compiler.budget.total) is None:
             return None
-        return min(total // 4, (total - self._kept_tokens(self.state.latest_ask)) // 2) // max(len(reply.tool_calls), 1)
+        room = min(total // 4, (total - self._kept_tokens(self.state.latest_ask)) // 2)
+        return max(room // max(len(reply.tool_calls), 1), _LEAST_RESULT_TOKENS)
 
     def _kept_tokens(self, *texts: str) -> int:
         tokens = sum(map(self.compiler.meter.count, {self.state.task, *self.state.pinned, *texts}))
