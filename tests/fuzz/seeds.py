@@ -50,7 +50,12 @@ def conversations():
 
 def call_logs():
     unbilled = [[{"request": line["request"]} for line in talk] for talk in conversations()[:-1]]
-    return [*conversations(), *unbilled]
+    rounds = [{"type": "compaction", "model": "claude-opus-5", **made_logs.usage(9000)}, made_logs.usage(3)]
+    usage = made_logs.usage(3, written=2000) | {"iterations": rounds, "server_tool_use": {"web_search_requests": 1}}
+    with_extras = [
+        {"request": line["request"] | {"extra_body": {"speed": "fast"}}, "usage": usage} for line in unbilled[0]
+    ]
+    return [*conversations(), *unbilled, with_extras]
 
 
 def streamed_call_logs():
