@@ -66,9 +66,12 @@ class _Upstream(ThreadingHTTPServer):
 
 
 @contextmanager
-def upstream(respond=Handler.whole):
+def upstream(respond=Handler.whole, tls=None):
     with _Upstream(("127.0.0.1", 0), Handler) as server:
         server.respond, server.seen, server.url = respond, [], f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:
             yield server

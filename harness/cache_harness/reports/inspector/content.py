@@ -29,7 +29,7 @@ REASONS = {
     "key_order": "The same JSON was sent with its keys in another order.",
     "model_changed": "The model changed, and each model has a cache of its own.",
     "params_changed": "A setting changed that is part of the cache's key.",
-    "scope_changed": "The cache key or salt changed, so earlier entries were out of reach.",
+    "scope_changed": "The cache key, the salt or the provider changed, so earlier entries were out of reach.",
     "expired": "The entry's lifetime ended before this call.",
     "lookback_exceeded": "The last entry lies further behind this call's markers than the provider looks.",
     "no_breakpoint": "No marker asked for this part to be cached.",
