@@ -57,16 +57,15 @@ _POSITIONS = (
     rb"""\b(?:sshpass|docker login|redis-cli)\b[^\n]{0,200}? -[pa] +\\*["']?([^\s"'\\]{6,})""",
     rb"""(?i:\b(?:user|role|grant)\b[^\n]{1,80}? (?:identified by|password)) '([^'\n]{4,})'""",
     rb"""(?i:\b(?:log_?in|authenticate|\w*basic_?auth)\(|getConnection\([^,()\n]{1,200},)"""
-    rb"""[^,()\n]{1,80}, *\\*["']([^"'\\\n]{6,})\\*["']\)""",
+    rb"""[^,()\n]{0,80}(?i:["']|user|name|mail), *\\*["']([^"'\\\n]{6,})\\*["']\)""",
     rb"""(?i:\bcookie:[^\n]{0,300}?(?:session|sess|sid)[\w.-]{0,10})=([\w.%+/=-]{16,})""",
 )
 # Commands that sign in or store a secret. They put it in many places, so any random argument is taken for it.
 _SECRET_COMMAND = re.compile(
-    rb"(?: log-?in| sign-?in|[ -]authtoken|[ :]secrets?[ :](?:set|put|add|create)|[ -](?:put|create)-secret[\w-]*)"
-    rb"""(?: +[^\s|;&]+){0,7}"""
+    rb"(?:(?P<signs_in> log-?in| sign-?in)|[ -]authtoken|[ :]secrets?[ :](?:set|put|add|create)"
+    rb"|[ -](?:put|create)-secret[\w-]*)(?: +[^\s|;&]+){0,7}"
 )
-_ARGUMENT = re.compile(rb"""[ ="']([\w+.~-]{16,}=*)(?![^\s"'`\\])""")
-_UUID = re.compile(rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.?")
+_ARGUMENT = re.compile(rb"""(?<![iI][dD])[ ="']((?:\w{1,8}[._-])?[A-Za-z0-9+]{16,}[\w+-]*=*)(?![^\s"'`\\])""")
 
 
 def labelled_spans(view: bytes) -> Iterator[Span]:
@@ -113,8 +112,8 @@ def _argument_spans(view: bytes) -> Iterator[Span]:
     for command in _SECRET_COMMAND.finditer(view):
         for argument in _ARGUMENT.finditer(view, *command.span()):
             value = argument[1]
-            is_hash_in_prose = b"in " in command[0][:9] and re.fullmatch(rb"[0-9a-f.]+", value)
-            if _is_literal(value) and looks_random(value) and not _UUID.fullmatch(value) and not is_hash_in_prose:
+            is_hash_in_prose = command["signs_in"] and re.fullmatch(rb"[0-9a-f]+", value)
+            if _is_literal(value) and looks_random(value) and not is_hash_in_prose:
                 yield argument.span(1)
 
 
