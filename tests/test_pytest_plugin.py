@@ -68,7 +68,13 @@ def test_requests_behind_an_unanswered_call_do_not_pass_unjudged(prompt_cache):
 
 def test_an_agent_whose_work_is_titles_is_judged(prompt_cache):
     send("Go.", system="For each pull request, generate a short title.")
-    send("Go.", system="Generate a short title.", tools=[])
+    send("Go.", system="Generate a short title.")
+    assert len(prompt_cache.events) == 1
+
+
+def test_a_title_that_is_asked_for_after_the_history_uses_no_reply(prompt_cache):
+    send("Go.")
+    send("Go.", "OK.", "Give this chat a title.", tools=[])
     assert len(prompt_cache.events) == 1
 
 

@@ -30,6 +30,12 @@ def test_claudes_first_image_loses_the_messages(steps, expected):
     assert causes(event) == expected
 
 
+def test_a_first_image_hides_no_missing_marker():
+    shown = [*history(9), message("assistant", "Show me."), message("user", IMAGE)]
+    _, event = events(anthropic(history(9), cache_control=None), anthropic(shown, cache_control=None))
+    assert causes(event) == [("no_breakpoint", None)]
+
+
 def test_the_order_of_keys_counts_inside_a_reply_schema_alone():
     def asked(turns, names, **outer):
         schema = {"type": "object", "properties": {name: {"type": "string"} for name in names}}

@@ -91,15 +91,19 @@ def test_a_session_shows_a_switch_of_model_on_the_second_call():
     first, second = anthropic(history(0)), anthropic(history(1), model="claude-opus-5")
     assert wire.causes(events(call(first, session="s"), call(second, session="s"))[1]) == [("model_changed", "model")]
     assert quiet_parents(call(first, session="s"), call(second, session="t")) == [None, None]
+    title = second | {"system": "Name this chat.", "tools": []}
+    assert quiet_parents(call(first, session="s"), call(title, session="s")) == [None, None]
 
 
 def test_a_note_past_the_last_marker_may_be_dropped():
-    def noted(step, *, marker_first):
+    def noted(step, *, marker_first, words=0):
         *earlier, last = history(step)
-        block, note = last["content"][0], wire.text(f"It is 10:0{step}.")
+        block, note = last["content"][0], wire.text(wire.prose(f"It is 10:0{step}.", words))
         (block if marker_first else note)["cache_control"] = wire.SHORT
         return anthropic([*earlier, message("user", block, note)], cache_control=None)
 
     assert quiet_parents(*(noted(step, marker_first=True) for step in range(3))) == [None, 0, 1]
+    long_notes = [noted(step, marker_first=True, words=2000) | {"cache_control": wire.SHORT} for step in range(2)]
+    assert [cause for cause, _ in wire.causes(events(*long_notes)[1])] == ["history_edited"]
     _, cached_with_note = events(*(noted(step, marker_first=False) for step in range(2)))
     assert wire.causes(cached_with_note) == [("history_edited", "messages[0].content[1]")]

@@ -1,6 +1,6 @@
 import pytest
 
-from made_logs import clocked, data, healthy, rows, run, usage_only, write
+from made_logs import clocked, data, healthy, rows, run, usage, usage_only, write
 from wire import anthropic, history
 
 
@@ -66,3 +66,10 @@ def test_a_log_of_separate_questions_is_said_to_be_uncompared(tmp_path):
     for command in ("check", "stats"):
         assert "3 of 3 calls continue no earlier one" in run(command, write(tmp_path / "apart.jsonl", lines)).stdout
         assert "no earlier one" not in run(command, write(tmp_path / "one.jsonl", healthy())).stdout
+
+
+def test_a_cost_that_is_known_only_in_part_holds_no_threshold(tmp_path):
+    rounds = [{"type": "advisor_message", "model": "house-model", **usage(9000)}, usage(5)]
+    log = write(tmp_path / "log.jsonl", [healthy()[0] | {"usage": usage(5) | {"iterations": rounds}}])
+    assert run("check", log, "--max-cost", "1").exit_code == 2
+    assert "has no price" in run("stats", log).stdout

@@ -13,6 +13,8 @@ from cache_harness.core.usage import Finding, Usage
 # Fewer tokens than this are not worth a marker, or a complaint to the provider.
 NOTABLE_TOKENS = 1024
 
+_SETTING_CAUSES = ("params_changed", "scope_changed")
+
 Loss = tuple[Change, int]
 
 
@@ -22,6 +24,8 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tu
     if parent is None:
         return ()
     changes = find_changes(parent, turn)
+    if parent.stored_tokens - offsets[turn.prompt.system_end] < NOTABLE_TOKENS:  # an image this early costs little
+        changes = [change for change in changes if change.path != IMAGES]
     intact = changes[0].position if changes else turn.prompt.system_end + shared_digests(parent.history, turn.history)
     repeated_tokens, read_tokens = offsets[intact] if intact else 0, billed.cache_read_tokens
     # Behind a break, the older entries that a call falls back on may be long dead. That is the break's doing.
@@ -30,8 +34,9 @@ def attribute(turn: Turn, lookup: Lookup, outcome: Outcome, billed: Usage) -> tu
     paid_to = read_tokens + sum(tokens for _, tokens in losses)
     if changes:
         reachable = min(parent.stored_tokens, offsets[_repeated_blocks(parent, turn)])
-        surprise = read_tokens - outcome.usage.cache_read_tokens
-        losses += [loss for loss in _charge(changes, lookup, paid_to, reachable) if _is_worth_telling(loss, surprise)]
+        losses += _charge(changes, lookup, paid_to, reachable)
+        if read_tokens - outcome.usage.cache_read_tokens >= NOTABLE_TOKENS:  # the bill may let a setting off
+            losses = [(change, tokens) for change, tokens in losses if tokens or change.cause not in _SETTING_CAUSES]
     elif repeated_tokens > paid_to and turn.prompt.model.cache != "none":
         losses += _never_stored(turn.prompt, outcome, repeated_tokens, paid_to)
     expected_tokens = min(outcome.usage.cache_read_tokens, billed.input_tokens)
@@ -100,15 +105,6 @@ def _charge(changes: list[Change], lookup: Lookup, paid_to: int, reachable: int)
         losses.append((change, max(until - paid_to, 0)))
         paid_to = max(paid_to, until)
     return losses
-
-
-def _is_worth_telling(loss: Loss, unpredicted_read_tokens: int) -> bool:
-    """A setting is let off if the bill shows that it did no harm, and a first image if it comes early."""
-    change, tokens = loss
-    if change.path == IMAGES:
-        return tokens >= NOTABLE_TOKENS
-    is_setting = change.cause in ("params_changed", "scope_changed")
-    return not (is_setting and tokens == 0 and unpredicted_read_tokens >= NOTABLE_TOKENS)
 
 
 def _never_stored(prompt: Prompt, outcome: Outcome, repeated_tokens: int, paid_to: int) -> list[Loss]:

@@ -12,6 +12,8 @@ from cache_harness.core.volatile import volatile_change
 
 Blocks = Sequence[Block]
 
+_MOST_NOTE_TOKENS = 256
+
 
 class Change(Struct, frozen=True):
     cause: str
@@ -37,7 +39,10 @@ def _drops_a_passing_note(parent: Turn, turn: Turn) -> bool:
     """The parent's newest words, such as the time, stood past its last marker: they were never meant to be cached."""
     prompt, kept = parent.prompt, shared_digests(parent.history, turn.history)
     marked_ends = [end for end, block in enumerate(prompt.history, 1) if block.markers]
-    return prompt.model.cache in ("anthropic", "openai") and marked_ends[-1:] == [kept] and not has_reply(prompt, kept)
+    if prompt.model.cache not in ("anthropic", "openai") or marked_ends[-1:] != [kept] or has_reply(prompt, kept):
+        return False
+    note = prompt.history[kept:]  # a marker that the provider adds does cover it, so its size counts
+    return all(block.kind == "text" for block in note) and sum(block.tokens for block in note) <= _MOST_NOTE_TOKENS
 
 
 def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
@@ -54,8 +59,7 @@ def _setting_changes(parent: Prompt, prompt: Prompt) -> Iterator[Change]:
         changed_fields.add(field)
         start = setting.start if new else _same_boundary(setting.start, parent, prompt)
         volatile = volatile_change(old.sketch, new.sketch) if old and new else None
-        # A schema's setting follows that of its whole field, which ignores the order of keys.
-        cause = "scope_changed" if setting.is_scope else "key_order" if path.endswith(".schema") else "params_changed"
+        cause = "scope_changed" if setting.is_scope else "key_order" if setting.is_key_order else "params_changed"
         yield Change(cause, start, path, None, volatile)
 
 

@@ -118,25 +118,28 @@ def start_of_last_reply(history: Sequence[Block]) -> int:
 
 def _without_stock_openings(history: Sequence[Block]) -> Sequence[Block]:
     """A greeting before the user's first word, and a prefill after the last, are the client's text and no reply."""
-    greets = bool(history) and history[0].role == "assistant" and history[0].kind == "text"
-    return history[greets : len(history) - _ends_in_prefill(history)]
+    start = 1 if history and history[0].role == "assistant" and history[0].kind == "text" else 0
+    return history[start : _end_before_prefill(history)]
 
 
-def _ends_in_prefill(history: Sequence[Block]) -> bool:
-    return len(history) > 1 and history[-1].role == "assistant" != history[-2].role and history[-1].kind == "text"
+def _end_before_prefill(history: Sequence[Block]) -> int:
+    is_own_message = len(history) > 1 and history[-1].role == "assistant" and history[-2].role != "assistant"
+    return len(history) - 1 if is_own_message and history[-1].kind == "text" else len(history)
 
 
 def has_reply(prompt: Prompt, start: int = 0) -> bool:
     """Whether the model said anything from block `start` of the history on."""
     history = prompt.history
-    said = history[start : len(history) - _ends_in_prefill(history)] if start else _without_stock_openings(history)
+    said = history[start : _end_before_prefill(history)] if start else _without_stock_openings(history)
     return any(block.role == "assistant" for block in said)
 
 
 def _is_followed(earlier: Turn, turn: Turn) -> bool:
     """`earlier` has all of `turn`'s history up to its last reply."""
+    if has_reply(earlier.prompt) or _same_agent(earlier, turn):
+        return True
     is_same_session = turn.session is not None and turn.session == earlier.session
-    return has_reply(earlier.prompt) or _same_agent(earlier, turn) or (is_same_session and has_reply(turn.prompt))
+    return is_same_session and turn.has_tier_1_of(earlier) and has_reply(turn.prompt)  # only the model has changed
 
 
 def _same_agent(earlier: Turn, turn: Turn) -> bool:

@@ -41,6 +41,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     modelled: Total | None  # the others, by prediction
     models: list[ModelTotal]
     unpriced_models: list[str]
+    part_priced_calls: int  # their model has a price, but a server-side round or a cache object's rent has none
     upper_bound_models: list[str]  # modelled, and their cache is best effort
     causes: list[Loss]
     sections: dict[str, Spend]
@@ -69,6 +70,7 @@ def summarise(replay: Replay) -> Stats:
         modelled=modelled,
         models=models,
         unpriced_models=[name for name, model in rules.items() if model.prices is None],
+        part_priced_calls=sum(e.cost_usd is None and rules[e.model].prices is not None for e in counted),
         upper_bound_models=[total.model for total in models if total.modelled and rules[total.model].is_best_effort],
         causes=fold_findings(replay, findings_of(replay)),
         sections=spending(replay, range(len(events))),

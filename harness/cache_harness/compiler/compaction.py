@@ -11,7 +11,7 @@ from cache_harness.compiler.compiler import Compiler
 from cache_harness.compiler.gateways import schema_load
 from cache_harness.compiler.shortening import one_line
 from cache_harness.compiler.state import State
-from cache_harness.core.messages import Message, Text, Tool, ToolCall, ToolResult
+from cache_harness.core.messages import Message, Part, Text, Tool, ToolCall, ToolResult
 
 # The messages that go, and how many tokens their summary may take.
 Summariser = Callable[[Sequence[Message], int], str]
@@ -62,12 +62,12 @@ def compacted(
 
     texts = dict.fromkeys([state.task, *state.pinned, *loads.values(), summary, ask])
     parts = [Text(text) for text in texts if text and text not in still_there]
-    parts.append(Text(state.mode.instructions))
-    opening = Message("user", (*parts, *(() if keeps_reply else recent.pop().parts)))
+    opening = Message("user", (*parts, Text(state.mode.instructions)))
+    messages = [opening, *recent] if keeps_reply else [Message("user", opening.parts + recent[0].parts)]
     why = f"summarised in compaction {state.compactions + 1}"
     return replace(
         state,
-        messages=[opening, *recent],
+        messages=messages,
         loads=loads,
         compactions=state.compactions + 1,
         omissions=[*state.omissions, Omission(f"{start} earlier messages", sum(sizes[:start]), why), *left_out],
@@ -103,7 +103,9 @@ def _room_beside(newest: Message, state: State, room: int, compiler: Compiler) -
 
 def _as_words(message: Message) -> Message:
     """A result cannot be sent without its call."""
-    parts = (Text(f"{p.name} returned:\n{p.text}") if isinstance(p, ToolResult) else p for p in message.parts)
+    parts: list[Part] = []
+    for part in message.parts:
+        parts += [Text(f"{part.name} returned:"), Text(part.text)] if isinstance(part, ToolResult) else [part]
     return Message(message.role, tuple(parts))
 
 

@@ -79,7 +79,7 @@ class Conversation:
     def set_mode(self, mode: Mode | str) -> None:
         if Mode(mode) is not self.state.mode:
             self.state.mode = Mode(mode)
-            self._append(self.state.mode.instructions)
+            self.state.unsent.append(Text(self.state.mode.instructions))  # never refused: a compaction has room for it
 
     def arguments(self) -> Json:
         """The next request, as keyword arguments for the provider's official SDK."""

@@ -59,6 +59,11 @@ class Setting(Struct, frozen=True, gc=False):
     is_scope: bool = False  # a key or salt, as opposed to a model parameter
     sketch: Sketch | None = None
 
+    @property
+    def is_key_order(self) -> bool:
+        """It is a schema as it was written, and follows the setting of its whole field, which ignores that order."""
+        return self.path.endswith(".schema")
+
 
 class Handle(Struct, frozen=True, gc=False):
     """A named cache object that the client manages itself, as with Gemini's `cachedContents`."""

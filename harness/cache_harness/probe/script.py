@@ -10,8 +10,9 @@ from cache_harness.core.prompt import Prompt, digests_of
 
 # Agents ask for these on the side, sometimes with their whole tool list and history.
 _SIDE_SYSTEM = re.compile(r"title generator|Task Routing AI|cc_is_subagent=true", re.I)
-# An agent with tools may say this of its own work.
+# An agent with tools may say this of its own work, though hardly as its first words.
 _ASKS_FOR_TITLE = re.compile(r"generate (?:a )?(?:\w+ ){0,3}title", re.I)
+_NAMES_TITLE = re.compile(r"\btitle\b", re.I)
 _SIDE_QUESTION = re.compile(r"\s*(?:CRITICAL: Respond with TEXT ONLY|You are performing a CONTEXT CHECKPOINT)")
 
 
@@ -78,16 +79,19 @@ class Script:
 
 def _says_it_is_aside(prompt: Prompt) -> bool:
     openings = [(block.text or "")[:400] for block in prompt.blocks[prompt.tools_end : prompt.system_end]]
-    if any(map(_SIDE_SYSTEM.search, openings)) or (not prompt.tools_end and any(map(_ASKS_FOR_TITLE.search, openings))):
+    question = (prompt.history[-1].text or "") if prompt.history else ""
+    if any(map(_SIDE_SYSTEM.search, openings)) or _SIDE_QUESTION.match(question):
         return True
-    return bool(prompt.history and _SIDE_QUESTION.match(prompt.history[-1].text or ""))
+    return any(map(_ASKS_FOR_TITLE.match if prompt.tools_end else _ASKS_FOR_TITLE.search, openings))
 
 
 def _continues(prompt: Prompt, earlier: Prompt) -> bool:
     """It goes on from that history, and still has the tools or else the system prompt."""
     (tools, system, history), (old_tools, old_system, old_history) = _parts(prompt), _parts(earlier)
     goes_on = history.startswith(old_history) and history != old_history
-    return goes_on and (system == old_system or tools == old_tools != b"")
+    if not goes_on or (old_tools and not tools and _NAMES_TITLE.search(prompt.history[-1].text or "")):
+        return False
+    return system == old_system or (tools == old_tools and bool(tools))
 
 
 def _parts(prompt: Prompt) -> tuple[bytes, bytes, bytes]:

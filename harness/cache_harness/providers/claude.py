@@ -59,7 +59,8 @@ def claude_prompt(
     system_end = history_start + leading(history, "system")
     stripped = _strip_old_thinking(history, history_start) if model.strips_old_thinking else []
     tool_prompt_tokens = model.forced_tool_prompt_tokens if options.forces_tool else model.tool_prompt_tokens
-    has_image = any(block.name == "image" for block in history if block.kind == "media")
+    if model.family == "claude" and any(block.name == "image" for block in history if block.kind == "media"):
+        options.before_messages[IMAGES] = True
     return Prompt(
         api=api,
         model=model,
@@ -68,7 +69,7 @@ def claude_prompt(
         system_end=system_end,
         settings=(
             *settings(len(tools), options.before_system),
-            *settings(system_end, options.before_messages | {IMAGES: (has_image and model.family == "claude") or None}),
+            *settings(system_end, options.before_messages),
             *stripped,
         ),
         hidden_tokens=tool_prompt_tokens if tools else 0,

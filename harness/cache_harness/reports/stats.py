@@ -48,6 +48,8 @@ def figure_notes(stats: Stats) -> Iterator[str]:
         yield f"Modelled reads are upper bounds where the cache is best effort: {', '.join(stats.upper_bound_models)}."
     if stats.unpriced_models:
         yield f"No price is known, so dollars leave out: {', '.join(stats.unpriced_models)}."
+    if stats.part_priced_calls:
+        yield f"Dollars leave out {counted(stats.part_priced_calls, 'call')} with a round or a rent that has no price."
     yield from cold_start_notes(stats.cold_starts, stats.calls)
     if stats.unknown_calls:
         yield f"Left out, with no usage and no request to rebuild: {counted(stats.unknown_calls, 'call')}."

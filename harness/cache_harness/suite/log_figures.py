@@ -49,6 +49,9 @@ class LogFigures:
     def cost_usd(self) -> Reading:
         if unpriced := ", ".join(self._stats.unpriced_models):
             return Reading(None, problem=f"There is no price for {unpriced}. Set a threshold on tokens instead.")
+        if calls := self._stats.part_priced_calls:
+            problem = f"{calls:,} of the calls have a round or a rent with no price. Set a threshold on tokens instead."
+            return Reading(None, problem=problem)
         return self._gap() or Reading(round(sum(total.cost_usd or 0 for total in self._totals), 8))
 
     def reuse_rate(self) -> float | None:

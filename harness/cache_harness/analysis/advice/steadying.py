@@ -26,7 +26,8 @@ def stabilise_order(traffic: Traffic) -> Traffic | None:
     def rewrite(trip: Trip, _: Prompt | None) -> Prompt:
         tools, history = parts_of(trip.prompt)[0], trip.prompt.history
         in_order = sorted(respelled(tools), key=attrgetter("name"))
-        return rebuilt(trip.prompt, tools=in_order, history=respelled(history) if has_key_order else None)
+        prompt = replace(trip.prompt, settings=tuple(s for s in trip.prompt.settings if not s.is_key_order))
+        return rebuilt(prompt, tools=in_order, history=respelled(history) if has_key_order else None)
 
     return rewritten(traffic, rewrite)
 
