@@ -264,9 +264,10 @@ def test_simulated_usage_is_never_reported():
     assert (event.reported, event.predicted.output_tokens) == (None, 7)
 
 
-def test_an_impossible_count_is_damage(tmp_path):
+@pytest.mark.parametrize("tokens", [10**400, -1])
+def test_an_impossible_count_is_damage(tmp_path, tokens):
     lines = Path(__file__).with_name("probe_format_1.jsonl").read_text().splitlines()
     last = json.loads(lines[-1])
-    last["call"]["usage"] = {"input": 10**400}
+    last["call"]["usage"] = {"input": tokens}
     (tmp_path / "probe.jsonl").write_text("\n".join([*lines[:-1], json.dumps(last)]))
     assert [error.line for error in replay_logs([tmp_path / "probe.jsonl"]).damage] == [len(lines)]

@@ -98,8 +98,8 @@ class StoredRequest(_Stored, frozen=True, kw_only=True):
     tools_end: Count = 0
     system_end: Count = 0
     settings: tuple[StoredSetting, ...] = ()
-    hidden_tokens: Tokens = 0
-    closing_tokens: Tokens = 0
+    hidden_tokens: Count = 0
+    closing_tokens: Count = 0
     automatic_marker: StoredMarker | None = None
     ttl_seconds: Count | None = None
     refusal: StoredMarker | None = None
@@ -114,11 +114,11 @@ class StoredModel(_Stored, frozen=True):
 
 
 class StoredUsage(_Stored, frozen=True):
-    input: Tokens = 0
-    read: Tokens = 0
-    write: Tokens = 0
-    long_write: Tokens = 0
-    output: Tokens = 0
+    input: Count = 0
+    read: Count = 0
+    write: Count = 0
+    long_write: Count = 0
+    output: Count = 0
 
 
 class StoredCall(_Stored, frozen=True, kw_only=True):
