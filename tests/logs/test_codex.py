@@ -131,3 +131,10 @@ def test_a_cause_is_named_only_where_a_record_supports_it(log, between, call, at
 def test_a_bad_count_is_named_and_fails_the_check(log):
     result = run("check", log(*rollout("a", CALLS), token_count([(-5, 0)])))
     assert result.exit_code == 2 and "rollout.jsonl:6" in result.stderr
+
+
+def test_a_first_line_that_is_not_utf_8_is_named(log):
+    file = log(*rollout("a", CALLS))
+    file.write_bytes(b'{"type": "\xff", "payload": {}}\n' + file.read_bytes())
+    result = run("check", file)
+    assert result.exit_code == 2 and "rollout.jsonl:1" in result.stderr

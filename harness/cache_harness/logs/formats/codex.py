@@ -15,7 +15,10 @@ from cache_harness.logs.source import Source
 from cache_harness.logs.times import read_time
 
 _URL = "/v1/responses"
-_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
+_TYPES = [
+    Raw(f'"{name}"')
+    for name in ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record")
+]
 
 _Tokens = Annotated[int, Meta(ge=0)] | None
 
@@ -178,7 +181,7 @@ def _as_billed(input_tokens: int, read_tokens: int, write_tokens: int, output_to
 
 def _is_ours(record: Body) -> bool:
     """The first versions wrote a `record_type` and no usage. Their files still lie in the folder."""
-    is_typed = "payload" in record and "type" in record and msgspec.json.decode(record["type"]) in _TYPES
+    is_typed = "payload" in record and record.get("type") in _TYPES
     return is_typed or record.get("record_type") == Raw(b'"state"')
 
 
