@@ -62,6 +62,13 @@ def _input(rng, target, seed):
 
 
 def _read_in_time(target, file):
+    try:
+        _read_once(target, file)
+    except TooSlow:  # late in a run, the garbage collector alone can take that long
+        _read_once(target, file)
+
+
+def _read_once(target, file):
     signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
     try:
         target.read(file)
@@ -91,7 +98,7 @@ def main():
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"unknown target {unknown.pop()!r}")
     jobs = [(name, options) for name in options.targets or TARGETS]
-    with multiprocessing.get_context("fork").Pool(options.jobs) as pool:
+    with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
         lines, faults = zip(*pool.starmap(fuzz, jobs, chunksize=1), strict=True)
     print(f"{'target':<14}{'CPU minutes':>12}{'inputs':>10}{'refused':>10}{'faults':>8}", *lines, sep="\n")
     return 1 if any(faults) else 0
