@@ -42,7 +42,7 @@ def placeholder(secret):
         *((TOKEN, text) for text in ["@@", "a\n@@\r\nb", "Try @@.", 'f("@@")', "値は@@です", "\0@@\0", "\ufeff@@"]),
         ("pul-" + HEX, "[@@]: expired"),
         ("pul-" + HEX, "GET /hooks/@@/events"),
-        ("acme_live_" + made_up(32), "rejected: @@"),
+        *(("acme_live_" + made_up(32), text) for text in ["rejected: @@", "tried @@...and failed", "@@.example.com"]),
         ("NRAK-" + made_up(27, string.ascii_uppercase + "234567"), "using @@ now"),
         *((made_up(40), text) for text in ["Try this one: @@", "use the key @@", "and next @@"]),
         (f"{made_up(26)}.{made_up(6)}.{made_up(38)}", "| staging | @@ |"),

@@ -57,12 +57,12 @@ def shaped_spans(view: bytes) -> Iterator[Span]:
         if is_key and not is_stand_in(match[0]):
             yield match.span()
     for match in _rule(_LONG_WORD).finditer(view):
-        if not match[1] or is_stand_in(match[1]):
+        if not match[1]:
             continue
-        if _is_bare_key(match[1]) and _stands_alone(view, *match.span()):
+        if _is_bare_key(match[1]) and not is_stand_in(match[1]) and _stands_alone(view, *match.span()):
             yield match.span()
         for part in _WORD.finditer(view, *match.span()):
-            if _is_prefixed_key(part[0]):
+            if _is_prefixed_key(part[0]) and not is_stand_in(part[0]):
                 yield part.span()
 
 
