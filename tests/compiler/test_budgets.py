@@ -103,6 +103,18 @@ def test_a_thousand_tools_and_two_hundred_skills_stay_small_and_within_reach(ser
     assert "Steps 7." in ask(conversation, "skill", name="skill-7")
 
 
+def test_a_history_that_cannot_fit_is_an_error_and_loses_nothing():
+    conversation = Conversation(Compiler(provider="openai", budget=Budget(total=1000)))
+    conversation.user("word " * 600)
+    conversation.body()
+    conversation.receive(Message("assistant", (Text("Done."),)))
+    conversation.user("More.")
+    conversation.state.billed_over_estimated = 2  # the task alone turns out to be over the budget
+    with pytest.raises(BudgetError):
+        conversation.body()
+    assert len(conversation.state.messages) == 3 and not conversation.omissions
+
+
 def test_a_reply_that_cannot_fit_is_summarised_and_its_result_stays():
     tool = AgentTool("save", "Save it.", {"type": "object"}, lambda text: "Saved as draft 7.", read_only=True)
     conversation = started(Compiler(tools=[tool], budget=Budget(total=3000)))

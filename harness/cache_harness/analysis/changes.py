@@ -38,10 +38,11 @@ def find_changes(parent: Turn, turn: Turn) -> list[Change]:
 def _drops_a_passing_note(parent: Turn, turn: Turn) -> bool:
     """The parent's newest words, such as the time, stood past its last marker: they were never meant to be cached."""
     prompt, kept = parent.prompt, shared_digests(parent.history, turn.history)
-    marked_ends = [end for end, block in enumerate(prompt.history, 1) if block.markers]
-    if prompt.model.cache not in ("anthropic", "openai") or marked_ends[-1:] != [kept] or has_reply(prompt, kept):
+    if prompt.model.cache not in ("anthropic", "openai") or not kept or not prompt.history[kept - 1].markers:
         return False
     note = prompt.history[kept:]  # a marker that the provider adds does cover it, so its size counts
+    if any(block.markers for block in note) or has_reply(prompt, kept):
+        return False
     return all(block.kind == "text" for block in note) and sum(block.tokens for block in note) <= _MOST_NOTE_TOKENS
 
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 from msgspec import Struct
 from xxhash import xxh3_128_digest
 
-from cache_harness.core.prompt import DIGEST_BYTES, Block, Prompt, digests_of, shared_digests
+from cache_harness.core.prompt import DIGEST_BYTES, Block, Prompt, shared_digests
 
 # Common blocks ("Done.", a shared reminder) occur in many threads. Only the latest few are tried.
 _CANDIDATES_PER_BLOCK = 8
@@ -48,16 +48,8 @@ class Threads:
 
     def place(self, index: int, prompt: Prompt, session: str | None, parent: Turn | None = None) -> Turn:
         """Find the call's parent, unless the request named it."""
-        digests = digests_of(prompt.blocks)
-        tools_end, system_end = prompt.tools_end * DIGEST_BYTES, prompt.system_end * DIGEST_BYTES
-        turn = Turn(
-            index=index,
-            prompt=prompt,
-            session=session,
-            tools=digests[:tools_end],
-            system=digests[tools_end:system_end],
-            history=digests[system_end:],
-        )
+        tools, system, history = prompt.part_digests()
+        turn = Turn(index=index, prompt=prompt, session=session, tools=tools, system=system, history=history)
         parent = parent or _closest(self._candidates(turn), turn)
         if parent and _is_sibling(parent, turn):
             if parent.parent and turn.extends(parent.parent):

@@ -146,9 +146,10 @@ class Conversation:
         if not text.strip():
             return ""
         text, total = self.compiler.privacy.redact(text), self.compiler.budget.total
-        waiting = [part.text for part in self.state.unsent if isinstance(part, Text)]
-        if total is not None and (tokens := self._kept_tokens(*waiting, text) + LEAST_TOKENS) > total:
-            raise BudgetError.of("this text, with Tier 1, the task and the pinned facts,", tokens, total)
+        if total is not None:
+            waiting = (part.text for part in self.state.unsent if isinstance(part, Text))
+            if (tokens := self._kept_tokens(*waiting, text) + LEAST_TOKENS) > total:
+                raise BudgetError.of("this text, with Tier 1, the task and the pinned facts,", tokens, total)
         self.state.unsent.append(Text(text))
         return text
 

@@ -98,6 +98,12 @@ class Prompt(Struct, frozen=True, kw_only=True):
     def history(self) -> tuple[Block, ...]:
         return self.blocks[self.system_end :]
 
+    def part_digests(self) -> tuple[bytes, bytes, bytes]:
+        """Of the tools, the leading system text and the history."""
+        digests = digests_of(self.blocks)
+        tools_end, system_end = self.tools_end * DIGEST_BYTES, self.system_end * DIGEST_BYTES
+        return digests[:tools_end], digests[tools_end:system_end], digests[system_end:]
+
     @property
     def prefix_hash(self) -> str:
         return short_hash(digests_of(self.blocks[: self.system_end]))

@@ -82,7 +82,7 @@ def _expanded_size(node: Node, sizes: dict[int, int]) -> int:
     if isinstance(node, ScalarNode):
         if node.anchor and id(node) not in sizes:
             _require_alias(node)
-            sizes[id(node)] = 0
+            sizes[id(node)] = 0  # so that the text is not searched again for each alias
         return 1 + len(node.value) // _CHARACTERS_PER_VALUE
     if id(node) not in sizes:
         children = node.value

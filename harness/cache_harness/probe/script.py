@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cache_harness.core.messages import Json, Message, Text, ToolCall
-from cache_harness.core.prompt import Prompt, digests_of
+from cache_harness.core.prompt import Prompt
 
 # Agents ask for these on the side, sometimes with their whole tool list and history.
 _SIDE_SYSTEM = re.compile(r"title generator|Task Routing AI|cc_is_subagent=true", re.I)
@@ -87,13 +87,9 @@ def _says_it_is_aside(prompt: Prompt) -> bool:
 
 def _continues(prompt: Prompt, earlier: Prompt) -> bool:
     """It goes on from that history, and still has the tools or else the system prompt."""
-    (tools, system, history), (old_tools, old_system, old_history) = _parts(prompt), _parts(earlier)
+    tools, system, history = prompt.part_digests()
+    old_tools, old_system, old_history = earlier.part_digests()
     goes_on = history.startswith(old_history) and history != old_history
     if not goes_on or (old_tools and not tools and _NAMES_TITLE.search(prompt.history[-1].text or "")):
         return False
     return system == old_system or (tools == old_tools and bool(tools))
-
-
-def _parts(prompt: Prompt) -> tuple[bytes, bytes, bytes]:
-    tools, system = prompt.blocks[: prompt.tools_end], prompt.blocks[prompt.tools_end : prompt.system_end]
-    return digests_of(tools), digests_of(system), digests_of(prompt.history)

@@ -1,12 +1,12 @@
 """Text that a provider adds to a prompt because of what the request asks for. It is billed, but in no block."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_digest
 
-from cache_harness.core.call import Body, field
+from cache_harness.core.call import Body
 from cache_harness.core.prompt import Prompt, Setting
 from cache_harness.providers.blocks import BlockMaker
 from cache_harness.providers.tool_text import json_text
@@ -21,6 +21,11 @@ _SCHEMA_PATHS = {
 }
 
 
+class _Schema(NamedTuple):
+    tokens: int
+    digest: bytes | None
+
+
 def added_tokens(prompt: Prompt, body: Body, maker: BlockMaker) -> int:
     """What is added beyond the model's documented tool prompt, which the parsers count."""
     tokenizer = maker.tokenizer
@@ -33,29 +38,29 @@ def added_tokens(prompt: Prompt, body: Body, maker: BlockMaker) -> int:
         elif setting.path == "citations":
             tokens += tokenizer.per_citations
     for name in _SCHEMA_PATHS.keys() & body.keys():
-        tokens += maker.field(name, body[name], partial(_schema_tokens, _SCHEMA_PATHS[name]))
+        tokens += _reply_schema(name, body, maker).tokens
     return tokens
 
 
-def schema_settings(prompt: Prompt, body: Body) -> list[Setting]:
+def schema_settings(prompt: Prompt, body: Body, maker: BlockMaker) -> list[Setting]:
     """The reply's schema is shown to the model as it was written, so the order of its keys is part of the cache key."""
     found = []
     for name in sorted(_SCHEMA_PATHS.keys() & body.keys()):
         whole = next((setting for setting in prompt.settings if setting.path.startswith(name)), None)
-        if whole and (schema := _within(field(body, name), _SCHEMA_PATHS[name])):
-            digest = xxh3_64_digest(msgspec.json.encode(schema))
+        if whole and (digest := _reply_schema(name, body, maker).digest):
             found.append(Setting(f"{name}.{_SCHEMA_PATHS[name]}", digest, whole.start))
     return found
 
 
-def _within(value: Any, path: str) -> Any:
+def _reply_schema(name: str, body: Body, maker: BlockMaker) -> _Schema:
+    return maker.field(name, body[name], partial(_read_schema, _SCHEMA_PATHS[name]))
+
+
+def _read_schema(path: str, maker: BlockMaker, schema: Any) -> _Schema:
     for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _schema_tokens(path: str, maker: BlockMaker, value: Any) -> int:
-    if (schema := _within(value, path)) is None:
-        return 0
+        schema = schema.get(key) if isinstance(schema, dict) else None
+    if schema is None:
+        return _Schema(0, None)
     text = schema if isinstance(schema, str) else json_text(maker.tokenizer.tool_format, schema)
-    return maker.tokenizer.per_response_schema + maker.counter.count(text)
+    digest = xxh3_64_digest(msgspec.json.encode(schema)) if schema else None
+    return _Schema(maker.tokenizer.per_response_schema + maker.counter.count(text), digest)

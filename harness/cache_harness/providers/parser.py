@@ -49,7 +49,7 @@ class Parser:
         return replace(
             prompt,
             hidden_tokens=prompt.hidden_tokens + added_tokens(prompt, call.body, maker),
-            settings=(*scopes({CLOUD: cloud}), *prompt.settings, *schema_settings(prompt, call.body)),
+            settings=(*scopes({CLOUD: cloud}), *prompt.settings, *schema_settings(prompt, call.body, maker)),
         )
 
     def output_tokens(self, reply: Message, model: Model) -> int:

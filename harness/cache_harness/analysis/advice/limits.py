@@ -3,7 +3,16 @@
 from msgspec.structs import replace
 
 from cache_harness.analysis.advice.marking import place_markers
-from cache_harness.analysis.advice.traffic import Cost, Traffic, Trip, cost_of, rewritten, usd_of, with_markers
+from cache_harness.analysis.advice.traffic import (
+    Cost,
+    Traffic,
+    Trip,
+    cost_of,
+    rewritten,
+    usd_of,
+    with_markers,
+    without_settings,
+)
 from cache_harness.core.models import Model
 from cache_harness.core.prompt import CLOUD, IMAGES, Prompt, pieces_of
 from cache_harness.core.tokens import load_tokenizer
@@ -38,8 +47,8 @@ def cost_on(model: Model, traffic: Traffic) -> Cost:
         prompt = replace(trip.prompt, model=model, hidden_tokens=tool_prompt_tokens if trip.prompt.tools_end else 0)
         if keeps_markers:
             return prompt
-        settings = tuple(setting for setting in prompt.settings if setting.path not in (CLOUD, IMAGES))  # Claude's own
-        return replace(with_markers(prompt, ()), settings=settings, automatic_marker=None, ttl_seconds=None)
+        prompt = without_settings(prompt, lambda setting: setting.path in (CLOUD, IMAGES))  # Claude's own
+        return replace(with_markers(prompt, ()), automatic_marker=None, ttl_seconds=None)
 
     # A cache object is Gemini's alone. Its uses hold the whole prompt by now, and its upkeep falls away.
     asked = [

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 
-from msgspec.structs import replace
-
-from cache_harness.analysis.advice.traffic import Traffic, Trip, made_up, parts_of, rebuilt, rewritten
+from cache_harness.analysis.advice.traffic import Traffic, Trip, made_up, parts_of, rebuilt, rewritten, without_settings
 from cache_harness.analysis.threads import start_of_last_reply
 from cache_harness.core.prompt import Block, Prompt, pieces_of
 from cache_harness.core.volatile import volatile_change
@@ -26,7 +24,7 @@ def stabilise_order(traffic: Traffic) -> Traffic | None:
     def rewrite(trip: Trip, _: Prompt | None) -> Prompt:
         tools, history = parts_of(trip.prompt)[0], trip.prompt.history
         in_order = sorted(respelled(tools), key=attrgetter("name"))
-        prompt = replace(trip.prompt, settings=tuple(s for s in trip.prompt.settings if not s.is_key_order))
+        prompt = without_settings(trip.prompt, attrgetter("is_key_order"))
         return rebuilt(prompt, tools=in_order, history=respelled(history) if has_key_order else None)
 
     return rewritten(traffic, rewrite)
@@ -60,7 +58,7 @@ def share_prefix(traffic: Traffic) -> Traffic | None:
         return shared
 
     def without_key(trip: Trip, _: Prompt | None) -> Prompt:
-        return replace(trip.prompt, settings=tuple(s for s in trip.prompt.settings if s.path != "prompt_cache_key"))
+        return without_settings(trip.prompt, lambda setting: setting.path == "prompt_cache_key")
 
     return rewritten(shared or traffic, without_key)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from xxhash import xxh3_64_digest
 from cache_harness.analysis.replay import Replay, times_of
 from cache_harness.caches.lookup import Lookup, markers_of, token_offsets
 from cache_harness.caches.shared import SharedCache
-from cache_harness.core.prompt import Block, Kind, Marker, Prompt, Role, digests_of
+from cache_harness.core.prompt import Block, Kind, Marker, Prompt, Role, Setting, digests_of
 from cache_harness.core.sections import Span
 from cache_harness.core.usage import Finding, Usage
 
@@ -122,6 +123,10 @@ def with_markers(prompt: Prompt, marks: Iterable[tuple[int, Marker]]) -> Prompt:
     for end, markers in wanted.items():
         blocks[end - 1] = replace(blocks[end - 1], markers=markers)
     return replace(prompt, blocks=tuple(blocks))
+
+
+def without_settings(prompt: Prompt, is_dropped: Callable[[Setting], bool]) -> Prompt:
+    return replace(prompt, settings=tuple(filterfalse(is_dropped, prompt.settings)))
 
 
 def made_up(identity: bytes, tokens: int, role: Role, kind: Kind = "text") -> Block:
